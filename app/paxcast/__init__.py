@@ -1,0 +1,1 @@
+"""The Paxcast service: storage, jobs, HTTP, the command line and the console."""

@@ -1,0 +1,45 @@
+"""What can go wrong with a request. HTTP answers with `status`; the command line prints the same text."""
+
+from collections.abc import Mapping, Sequence
+
+from paxcast_models.errors import PaxcastError
+
+
+class Refusal(PaxcastError):
+    """A request that was not carried out. `errors` itemises the faults, when there are several."""
+
+    status = 400
+
+    def __init__(self, message: str, errors: Sequence[Mapping[str, object]] = ()) -> None:
+        super().__init__(message)
+        self.errors = errors
+
+
+class Unauthorized(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Conflict(Refusal):
+    """The request is sound, but the store is not in a state to serve it, such as having no model yet."""
+
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Invalid(Refusal):
+    status = 422
+
+
+class Unavailable(Refusal):
+    status = 503

@@ -1,0 +1,1 @@
+"""Daily cumulative ticket sales: one booking curve per series and departure."""

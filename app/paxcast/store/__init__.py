@@ -1,0 +1,1 @@
+"""The database: connections, bulk transfer, migrations, and results derived from what is stored."""
