@@ -1,6 +1,6 @@
 """Series and their booking curves."""
 
-from sqlalchemy import Column, Date, ForeignKey, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Column, Date, ForeignKey, Integer, LargeBinary, Table, Text
 
 from paxcast.store.schema import metadata
 
@@ -13,9 +13,12 @@ series = Table(
     Column("origin", Text, nullable=False),
     Column("destination", Text, nullable=False),
     Column("cabin", Text, nullable=False),
+    Column("revision", BigInteger, nullable=False),  # the revision of "sales" that last changed its curves
+    sqlite_autoincrement=True,  # models refer to ids, so a deleted series must not pass its id on
 )
 
 # `sales` and `capacity` are little-endian int32 arrays indexed by days before departure; -1 is unknown.
+# Where there is a `capacity`, it is as long as `sales`.
 curves = Table(
     "curves",
     metadata,

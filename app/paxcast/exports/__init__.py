@@ -1,0 +1,1 @@
+"""Tables as files that Excel opens properly and that import again unchanged."""

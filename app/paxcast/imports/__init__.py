@@ -1,0 +1,1 @@
+"""Files and JSON rows in, stored sales and trips out."""
