@@ -1,12 +1,14 @@
 """What can go wrong with a request. HTTP answers with `status`; the command line prints the same text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
 
 from paxcast_models.errors import PaxcastError
 
 
 class Refusal(PaxcastError):
-    """A request that was not carried out. `errors` itemises the faults, when there are several."""
+    """A request that was not carried out. The message says it all; `errors` itemises it for programs."""
 
     status = 400
 
@@ -43,3 +45,13 @@ class Invalid(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+
+
+def invalid_fields(faults: Iterable[Mapping[str, Any]]) -> Invalid:
+    """Pydantic's findings in plain form. The values are left out: they can be huge, or a passenger's."""
+    errors = [
+        {"field": ".".join(map(str, fault["loc"])), "message": fault["msg"].removeprefix("Value error, ")}
+        for fault in islice(faults, 50)
+    ]
+    text = "; ".join(": ".join(filter(None, error.values())) for error in errors[:5])
+    return Invalid(text, errors)

@@ -1,1 +1,4 @@
-"""Alembic migrations, shipped in the wheel and run by every command."""
+"""Alembic migrations, shipped in the wheel. Revisions are numbered in order."""
+
+HEAD = "0001"
+"""The latest revision, stated here so that an up-to-date database opens without loading Alembic."""

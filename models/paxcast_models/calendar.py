@@ -26,7 +26,7 @@ class Calendar:
     events: tuple[Event, ...] = ()
 
     def holidays(self, years: Iterable[int]) -> dict[date, str]:
-        """Name each holiday and event day in `years`. Names are the same in every year and locale."""
+        """Name each holiday and event day in `years`, in English whatever the locale."""
         years = set(years)
         named = dict(self._national(years)) if self.country else {}
         for event in self.events:

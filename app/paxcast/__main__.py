@@ -1,0 +1,5 @@
+"""`python -m paxcast`."""
+
+from paxcast.cli import main
+
+main()

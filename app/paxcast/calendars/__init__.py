@@ -1,0 +1,1 @@
+"""The country whose holidays apply, and the user's own events."""

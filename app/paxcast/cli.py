@@ -1,0 +1,62 @@
+"""The `paxcast` command: every feature's commands, and errors in plain words."""
+
+import logging
+import sys
+
+import typer
+
+from paxcast import logs
+from paxcast.auth import commands as auth
+from paxcast.calendars import commands as calendars
+from paxcast.jobs import commands as jobs
+from paxcast.registry import commands as registry
+from paxcast.web import commands as web
+from paxcast_models.errors import PaxcastError
+
+app = typer.Typer(
+    help="Final-sales forecasts from booking curves, and tomorrow's high-value passengers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+train = typer.Typer(help="Train a model, save it as a new version and serve it.")
+export = typer.Typer(help="Write stored data to a file.")
+
+app.command()(web.serve)
+app.command()(jobs.worker)
+app.command()(auth.audit_log)
+
+GROUPS = {
+    "export": export,
+    "train": train,
+    "models": registry.models,
+    "jobs": jobs.jobs,
+    "calendar": calendars.calendar,
+    "keys": auth.keys,
+}
+for name, group in GROUPS.items():
+    app.add_typer(group, name=name, no_args_is_help=True)
+
+
+def main() -> None:
+    logs.configure(logging.ERROR)
+    try:
+        app(prog_name="paxcast")
+    except Exception as error:
+        sys.exit(f"Error: {_explain(error)}")
+
+
+def _explain(error: Exception) -> str:
+    """The message for an error that the user can act on; any other is raised again."""
+    from pydantic import ValidationError
+
+    from paxcast.errors import invalid_fields
+    from paxcast.store.database import OUTAGES
+
+    if isinstance(error, PaxcastError | OSError):
+        return str(error)
+    if isinstance(error, ValidationError):
+        return str(invalid_fields(error.errors()))
+    if isinstance(error, OUTAGES):
+        return f"The database is unavailable: {getattr(error, 'orig', error)}"
+    raise error

@@ -1,0 +1,53 @@
+"""Jobs, their shards and schedules, and the workers that run them."""
+
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
+
+from paxcast.store.schema import Moment, metadata
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("requested_by", Text, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("attempts", Integer, nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("activity", Text, nullable=False),
+    Column("result", JSON(none_as_null=True)),
+    Column("reason", Text),
+    Column("created_at", Moment, nullable=False, index=True),
+    Column("finished_at", Moment),
+)
+
+# Rows live only while their job waits for them.
+job_shards = Table(
+    "job_shards",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("job_id", ForeignKey("jobs.id"), nullable=False, index=True),
+    Column("position", Integer, nullable=False),
+    Column("function", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("reason", Text),
+    Column("input", LargeBinary, nullable=False),
+    Column("output", LargeBinary),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("cron", Text, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("next_run", Moment, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("resident", Boolean, nullable=False),  # false for a command that works only until its own job is done
+    Column("seen_at", Moment, nullable=False),
+)

@@ -1,0 +1,41 @@
+"""Logs as JSON lines that are safe to ship: no keys, passwords or passenger data."""
+
+import json
+import logging
+import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+
+_log = logging.getLogger("paxcast")
+
+
+def event(name: str, error: BaseException | None = None, **fields: object) -> None:
+    _log.log(logging.ERROR if error else logging.INFO, name, exc_info=error, extra={"fields": fields})
+
+
+def configure(level: int = logging.INFO) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
+    _log.setLevel(level)
+    queue_log = logging.getLogger("dbos")  # DBOS adds a plain-text handler unless it finds one
+    queue_log.handlers, queue_log.propagate = [handler], False
+    handler.setLevel(level)
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "event": record.getMessage(),
+            "request_id": request_id.get(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's message may quote the data that caused it, so only its type and place are logged.
+            line["error"] = type(error).__name__
+            line["stack"] = [f"{at.filename}:{at.lineno} {at.name}" for at in traceback.extract_tb(error.__traceback__)]
+        return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)

@@ -1,0 +1,1 @@
+"""Saved model versions, and which of them serve."""

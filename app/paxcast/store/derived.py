@@ -1,0 +1,35 @@
+"""Frames that are slow to work out, kept by a job for every process to use until their stamp is outdated."""
+
+from collections.abc import Callable
+
+import polars as pl
+from sqlalchemy import Connection, delete, insert, select
+
+from paxcast.store.database import lock
+from paxcast.store.memory import remember
+from paxcast.store.tables import derived_frames
+from paxcast_models import codec
+
+
+def frame(conn: Connection, name: str, stamp: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+    """The frame for this stamp: from memory, else as a job kept it, else worked out now."""
+
+    def fetch() -> pl.DataFrame:
+        kept = conn.scalar(select(derived_frames.c.frame).filter_by(name=name, stamp=stamp))
+        return compute() if kept is None else codec.decode(kept, pl.DataFrame)
+
+    return remember(conn, name, stamp, fetch)
+
+
+def is_kept(conn: Connection, name: str, stamp: str) -> bool:
+    return conn.scalar(select(derived_frames.c.name).filter_by(name=name, stamp=stamp)) is not None
+
+
+def keep(conn: Connection, name: str, stamp: str, value: pl.DataFrame) -> None:
+    discard(conn, name)
+    conn.execute(insert(derived_frames).values(name=name, stamp=stamp, frame=codec.encode(value)))
+
+
+def discard(conn: Connection, name: str) -> None:
+    lock(conn, f"derived {name}")
+    conn.execute(delete(derived_frames).filter_by(name=name))

@@ -1,0 +1,54 @@
+"""The application: every feature's routes around one database."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from paxcast.auth import routes as auth
+from paxcast.auth.gate import Gate
+from paxcast.calendars import routes as calendars
+from paxcast.jobs import routes as jobs
+from paxcast.registry import routes as registry
+from paxcast.store.database import Database
+from paxcast.web import health, problems
+from paxcast.web.traffic import Traffic
+
+ROUTERS = [
+    calendars.router,
+    jobs.router,
+    registry.router,
+    auth.router,
+    health.probes,
+    health.router,
+]
+
+
+def create_app(db: Database, admin_key: str | None) -> FastAPI:
+    app = FastAPIOffline(
+        title="Paxcast",
+        version=version("paxcast"),
+        summary="Final-sales forecasts from booking curves, and tomorrow's high-value passengers.",
+        description="Send `Authorization: Bearer KEY`. Each operation's `x-role` is the least role that it needs.",
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.db, app.state.gate = db, Gate(db, admin_key)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.add_middleware(Traffic)
+    problems.install(app)
+    _declare_shared_components(app)
+    return app
+
+
+def _declare_shared_components(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def openapi() -> dict[str, object]:
+        document = generate()
+        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]
