@@ -10,6 +10,7 @@ from paxcast.auth import commands as auth
 from paxcast.calendars import commands as calendars
 from paxcast.jobs import commands as jobs
 from paxcast.registry import commands as registry
+from paxcast.store import commands as store
 from paxcast.web import commands as web
 from paxcast_models.errors import PaxcastError
 
@@ -24,6 +25,8 @@ export = typer.Typer(help="Write stored data to a file.")
 
 app.command()(web.serve)
 app.command()(jobs.worker)
+app.command()(store.migrate)
+app.command()(store.copy)
 app.command()(auth.audit_log)
 
 GROUPS = {

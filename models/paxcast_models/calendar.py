@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-import holidays
+from holidays import HolidayBase, country_holidays, list_supported_countries
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class Calendar:
     def excluded_days(self) -> set[date]:
         return {day for event in self.events if event.excluded for day in event.days()}
 
-    def _national(self, years: Iterable[int]) -> "holidays.HolidayBase":
+    def _national(self, years: Iterable[int]) -> HolidayBase:
         assert self.country
-        return holidays.country_holidays(self.country, years=sorted(years), language="en_US")
+        return country_holidays(self.country, years=sorted(years), language="en_US")
 
 
 def is_country(code: str) -> bool:
     """Whether the holidays of this ISO 3166 code are known."""
-    return code in holidays.list_supported_countries()
+    return code in list_supported_countries()

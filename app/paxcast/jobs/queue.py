@@ -5,7 +5,9 @@ from pathlib import Path
 
 from dbos import DBOS, SetWorkflowID
 from joblib import cpu_count
+from sqlalchemy import Connection
 
+from paxcast.jobs import presence
 from paxcast.store.database import Database, create_sqlite_file, lock
 
 JOBS, SHARDS = "jobs", "shards"
@@ -37,11 +39,9 @@ class Queues:
         def task(queue: str, job_id: str, task_id: str) -> None:
             perform(queue, job_id, task_id)
 
-        with db.write() as conn:  # workers that start together set the queues up one at a time
-            lock(conn, "queues")
-            DBOS.launch()
-            DBOS.register_queue(JOBS, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
-            DBOS.register_queue(SHARDS, worker_concurrency=cpu_count(), polling_interval_sec=POLL_SECONDS)
+        DBOS.launch()
+        DBOS.register_queue(JOBS, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=POLL_SECONDS)
+        DBOS.register_queue(SHARDS, worker_concurrency=cpu_count(), polling_interval_sec=POLL_SECONDS)
         self._task = task
         self._offered: set[str] = set()
 
@@ -55,10 +55,11 @@ class Queues:
             offered.add(task_id)
         self._offered = offered
 
-    def requeue_orphans(self, live_workers: Callable[[], set[str]]) -> None:
+    def requeue_orphans(self, conn: Connection) -> None:
         """Put back the tasks of workers that are gone."""
-        taken = DBOS.list_workflows(status="PENDING", load_output=False)
-        live = live_workers()  # asked second, so that a worker that has just started is not missed
+        lock(conn, "orphans")  # or two workers could put one task back, and it would run twice
+        taken = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        live = presence.registered(conn)  # asked second, so that a worker that has just started is not missed
         for workflow in taken:
             if workflow.executor_id not in live:
                 DBOS.resume_workflow(workflow.workflow_id, queue_name=workflow.queue_name)

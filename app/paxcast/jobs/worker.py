@@ -106,7 +106,8 @@ class _Worker:
         with self.db.write() as conn:
             self.heartbeat.beat(conn)
             self._report_progress(conn)
-        self.queues.requeue_orphans(self._live_workers)
+        with self.db.write() as conn:
+            self.queues.requeue_orphans(conn)
         if self.upkeep:
             self.upkeep.tend(self.db)
 
@@ -114,10 +115,6 @@ class _Worker:
         for task_id, job in dict(self.tasks).items():
             under_way = update(jobs).filter_by(id=task_id, status=Status.RUNNING)
             conn.execute(under_way.values(progress=job.share, activity=job.activity))
-
-    def _live_workers(self) -> set[str]:
-        with self.db.read() as conn:
-            return presence.registered(conn)
 
     def drain(self) -> None:
         with self.idle:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
 
-from paxcast.errors import Invalid
+from paxcast.errors import Invalid, NotFound
 from paxcast.settings import Settings
 from paxcast.store import migrate
 from paxcast.store.memory import Memory
@@ -23,8 +23,8 @@ SQLITE_PATIENCE = 120  # seconds that a writer waits for the one before it
 class Database:
     """Readers and writers have a pool each, so that slow imports cannot starve forecasts of connections."""
 
-    def __init__(self, url: str) -> None:
-        self.url = _parse(url)
+    def __init__(self, url: URL) -> None:
+        self.url = url
         self.is_sqlite = self.url.drivername == "sqlite"
         if self.is_sqlite:
             reader, self._writer = _sqlite(self.url, "BEGIN"), _sqlite(self.url, "BEGIN IMMEDIATE")
@@ -48,9 +48,12 @@ class Database:
 
 
 @contextmanager
-def open_database(url: str | None = None) -> Iterator[Database]:
+def open_database(url: str | None = None, *, create: bool = True) -> Iterator[Database]:
     """The database at `url`, by default the configured one, migrated to this release."""
-    with closing(Database(url or Settings().database_url.get_secret_value())) as db:
+    address = _parse(url or Settings().database_url.get_secret_value())
+    if not create and address.drivername == "sqlite" and not Path(str(address.database)).exists():
+        raise NotFound(f"There is no database at {address.database}.")
+    with closing(Database(address)) as db:
         with db.read() as conn:
             pending = migrate.is_needed(conn)
         if pending:

@@ -36,7 +36,7 @@ class Memory:
 
     def get(self, name: Hashable, stamp: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
-            slot = self._slots[name] = self._slots.pop(name, None) or _Slot()
+            slot = self._slots[name] = self._slots.pop(name) if name in self._slots else _Slot()
             if len(self._slots) > CAPACITY:
                 self._slots.popitem(last=False)
         with slot.lock:  # concurrent callers share one computation

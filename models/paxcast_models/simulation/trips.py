@@ -93,7 +93,7 @@ def _yearly_rates(rng: np.random.Generator, age: np.ndarray, wealth: Floats, per
     business = (rng.normal(1, 0.8, n) + 0.2 * wealth)[:, None] + career[:, None] * (years - years.mean()) + new_job
     leisure = (rng.normal(0.55, 0.5, n) + 0.2 * wealth)[:, None] + world.drift(rng, (n, periods), 0.95, 0.35)
     business = np.minimum(np.exp(business + world.drift(rng, (n, periods), 0.9, 0.35)), 120)
-    return active * works_away[:, None] * business, active * np.exp(leisure)
+    return np.where(active & works_away[:, None], business, 0), np.where(active, np.exp(leisure), 0)
 
 
 def _travel(rng: np.random.Generator, rates: Floats, appeal: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -1,0 +1,21 @@
+FROM python:3.12-slim AS build
+RUN pip install --no-cache-dir uv
+ENV UV_PROJECT_ENVIRONMENT=/opt/paxcast UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
+WORKDIR /src
+# Dependencies first, so that a change to the code does not install them again.
+COPY pyproject.toml uv.lock README.md ./
+RUN uv sync --locked --no-dev --no-install-project
+COPY app app
+COPY models models
+COPY migrations migrations
+RUN uv sync --locked --no-dev --no-editable
+
+FROM python:3.12-slim
+RUN useradd --create-home --uid 10001 paxcast
+COPY --from=build /opt/paxcast /opt/paxcast
+ENV PATH=/opt/paxcast/bin:$PATH PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /home/paxcast
+EXPOSE 8000
+ENTRYPOINT ["paxcast"]
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,0 +1,11 @@
+import subprocess
+import sys
+
+
+def test_help_imports_no_numerical_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "paxcast", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert imported.isdisjoint({"numpy", "polars", "scipy", "sklearn", "sqlalchemy", "fastapi"})
