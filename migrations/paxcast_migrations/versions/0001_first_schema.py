@@ -9,6 +9,15 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "acknowledgements",
+        sa.Column("alert_id", sa.Text(), nullable=False),
+        sa.Column("seats", sa.Double(), nullable=False),
+        sa.Column("departure_date", sa.Date(), nullable=False),
+        sa.Column("acknowledged_by", sa.Text(), nullable=False),
+        sa.Column("acknowledged_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("alert_id", name=op.f("pk_acknowledgements")),
+    )
+    op.create_table(
         "api_keys",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
@@ -44,11 +53,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_calendar_events")),
     )
     op.create_table(
+        "console_sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("veiled_key", sa.Text(), nullable=False),
+        sa.Column("is_ticket", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_console_sessions")),
+    )
+    op.create_table(
         "derived_frames",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("stamp", sa.Text(), nullable=False),
         sa.Column("frame", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_derived_frames")),
+    )
+    op.create_table(
+        "issued_forecasts",
+        sa.Column("as_of", sa.Date(), nullable=False),
+        sa.Column("forecasts", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("as_of", name=op.f("pk_issued_forecasts")),
     )
     op.create_table(
         "jobs",
@@ -181,3 +204,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_job_shards")),
     )
     op.create_index(op.f("ix_job_shards_job_id"), "job_shards", ["job_id"], unique=False)
+    op.create_table(
+        "overrides",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("series_id", sa.Integer(), nullable=False),
+        sa.Column("departure_date", sa.Date(), nullable=False),
+        sa.Column("override", sa.Double(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("expires_on", sa.Date(), nullable=False),
+        sa.Column("as_of", sa.Date(), nullable=False),
+        sa.Column("forecast", sa.Double(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("withdrawn_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fk_overrides_series_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_overrides")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_overrides_series_id"), "overrides", ["series_id"], unique=False)

@@ -1,0 +1,1 @@
+"""Departures and feeds that need a look today."""

@@ -1,0 +1,15 @@
+"""Which alerts somebody has seen. The alerts themselves are worked out from the sales."""
+
+from sqlalchemy import Column, Date, Double, Table, Text
+
+from paxcast.store.schema import Moment, metadata
+
+acknowledgements = Table(
+    "acknowledgements",
+    metadata,
+    Column("alert_id", Text, primary_key=True),
+    Column("seats", Double, nullable=False),  # at stake when it was acknowledged
+    Column("departure_date", Date, nullable=False),  # once this has passed, the row is of no use
+    Column("acknowledged_by", Text, nullable=False),
+    Column("acknowledged_at", Moment, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""The forecasts as they stood each day, and how they turned out."""

@@ -1,0 +1,1 @@
+"""An analyst's own figure for a departure, served beside the model's and scored with it."""
