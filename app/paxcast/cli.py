@@ -8,6 +8,7 @@ import typer
 from paxcast import logs
 from paxcast.auth import commands as auth
 from paxcast.calendars import commands as calendars
+from paxcast.demo import commands as demo
 from paxcast.jobs import commands as jobs
 from paxcast.registry import commands as registry
 from paxcast.store import commands as store
@@ -36,6 +37,7 @@ GROUPS = {
     "jobs": jobs.jobs,
     "calendar": calendars.calendar,
     "keys": auth.keys,
+    "simulate": demo.simulate,
 }
 for name, group in GROUPS.items():
     app.add_typer(group, name=name, no_args_is_help=True)

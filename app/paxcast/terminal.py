@@ -15,7 +15,17 @@ if TYPE_CHECKING:
 
 
 def day_option(description: str, *names: str) -> Any:
-    return typer.Option(*names, help=description, parser=date.fromisoformat, metavar="YYYY-MM-DD")
+    return typer.Option(*names, help=description, parser=_day, metavar="YYYY-MM-DD")
+
+
+def _day(given: str | date) -> date:
+    try:
+        day = date.fromisoformat(str(given))
+    except ValueError:
+        raise typer.BadParameter(f"{given} is not a date like 2025-06-30.") from None
+    if not 1900 <= day.year < 2200:
+        raise typer.BadParameter(f"{given} is not between 1900 and 2199.")
+    return day
 
 
 AsOf = Annotated[date | None, day_option("The last day whose data may be used. By default, the latest with data.")]

@@ -1,0 +1,1 @@
+"""Simulated data, as files or as a running service."""
