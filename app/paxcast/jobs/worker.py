@@ -108,6 +108,7 @@ class _Worker:
             self._report_progress(conn)
         with self.db.write() as conn:
             self.queues.requeue_orphans(conn)
+        self.queues.forget_settled()
         if self.upkeep:
             self.upkeep.tend(self.db)
 

@@ -16,7 +16,9 @@ from paxcast.jobs import presence
 from paxcast.jobs import service as jobs
 from paxcast.registry import service as registry
 from paxcast.registry.schemas import ModelKind
+from paxcast.sales import curves
 from paxcast.store import migrate
+from paxcast.trips import histories
 from paxcast.web import problems
 from paxcast.web.routing import Db, api_router
 from paxcast.web.traffic import LATENCY
@@ -76,3 +78,9 @@ class _Metrics:
             if version := registry.active(self.conn, model_kind):
                 ages.add_metric([model_kind], (clock.now() - version.created_at).total_seconds())
         yield ages
+
+        lags = GaugeMetricFamily("paxcast_data_age_days", "Days since the latest day with data", labels=["kind"])
+        for kind, latest in (("sales", curves.latest_day(self.conn)), ("trips", histories.latest_day(self.conn))):
+            if latest:
+                lags.add_metric([kind], (clock.today() - latest).days)
+        yield lags

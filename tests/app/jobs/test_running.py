@@ -129,6 +129,17 @@ def test_a_worker_reports_progress_obeys_cancel_and_hands_back(db, define):
     assert look(db, cancelled)[0].status == "cancelled"
 
 
+def test_a_job_that_a_restore_brought_back_runs_again(db, define):
+    define()
+    job_id = submit(db)
+    for _ in range(2):
+        with working(db):
+            await_job(db, job_id, lambda job: job.status == "succeeded")
+        with db.write() as conn:
+            conn.execute(update(tables.jobs).values(status="running"))
+    assert look(db, job_id)[1] == 2
+
+
 def test_only_a_silent_worker_is_given_up(db):
     watcher, healthy, silent = (presence.Heartbeat(name, True) for name in ("watcher", "healthy", "silent"))
     with db.write() as conn:
