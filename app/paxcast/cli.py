@@ -10,6 +10,7 @@ from paxcast.auth import commands as auth
 from paxcast.calendars import commands as calendars
 from paxcast.demo import commands as demo
 from paxcast.jobs import commands as jobs
+from paxcast.passengers import commands as passengers
 from paxcast.registry import commands as registry
 from paxcast.store import commands as store
 from paxcast.web import commands as web
@@ -24,6 +25,11 @@ app = typer.Typer(
 train = typer.Typer(help="Train a model, save it as a new version and serve it.")
 export = typer.Typer(help="Write stored data to a file.")
 
+app.command()(passengers.classify)
+app.command()(passengers.prospects)
+app.command()(passengers.erase)
+train.command("passengers")(passengers.train)
+export.command("features")(passengers.export_features)
 app.command()(web.serve)
 app.command()(jobs.worker)
 app.command()(store.migrate)

@@ -3,7 +3,12 @@
 from typing import Any
 
 from paxcast.jobs.context import JobKind
+from paxcast.passengers import scoring as passenger_scoring
+from paxcast.passengers import training as passenger_training
 
-_ALL: list[JobKind[Any]] = []
+_ALL: list[JobKind[Any]] = [
+    passenger_training.JOB,
+    passenger_scoring.JOB,
+]
 
 KINDS = {kind.settings.model_fields["kind"].default: kind for kind in _ALL}

@@ -7,14 +7,15 @@ from fastapi import Body, Query
 from pydantic import Field
 
 from paxcast.jobs import schedules, service
-from paxcast.jobs.schemas import JobRecord, JobSettings, Schedule
+from paxcast.jobs.schemas import JobRecord, Schedule
+from paxcast.passengers.schemas import PassengerTraining
 from paxcast.registry.schemas import ModelKind
 from paxcast.schemas import Name, Page, Results, Strict
 from paxcast.web.routing import Db, api_router
 
 router = api_router("jobs")
 
-Training = JobSettings
+Training = PassengerTraining
 
 
 class ScheduleRequest(Strict):

@@ -9,12 +9,14 @@ from paxcast.auth import routes as auth
 from paxcast.auth.gate import Gate
 from paxcast.calendars import routes as calendars
 from paxcast.jobs import routes as jobs
+from paxcast.passengers import routes as passengers
 from paxcast.registry import routes as registry
 from paxcast.store.database import Database
 from paxcast.web import health, problems
 from paxcast.web.traffic import Traffic
 
 ROUTERS = [
+    passengers.router,
     calendars.router,
     jobs.router,
     registry.router,

@@ -1,0 +1,1 @@
+"""Potential high-value passengers: training, scoring, prospect lists and erasure."""

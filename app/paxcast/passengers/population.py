@@ -1,0 +1,96 @@
+"""Every stored passenger, scored as of one day. Who is high value is settled here, and never by a posted batch."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from paxcast.passengers.basis import Basis, active_model, resolve_day
+from paxcast.registry.schemas import ModelVersion
+from paxcast.store import derived, revisions
+from paxcast.store.memory import remember
+from paxcast.trips import histories
+from paxcast_models.passenger.columns import RFM
+from paxcast_models.passenger.features import TRIP_COLUMNS, as_columns
+from paxcast_models.passenger.labels import Standard
+from paxcast_models.passenger.model import PassengerModel, Scores
+
+KEPT = "passenger scores"
+_STANDARD_NEEDS = (*RFM, "days_since_first_trip")
+
+
+@dataclass(frozen=True)
+class Population:
+    basis: Basis
+    version: ModelVersion
+    model: PassengerModel
+    table: pl.DataFrame
+    """A row per passenger in order of id: `passenger_id`, what a `Standard` needs, and the fields of `Scores`."""
+
+    @cached_property
+    def standard(self) -> Standard:
+        return _standard(self.model, self.table)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return Scores(*(self.table[name].to_numpy() for name in Scores.__dataclass_fields__))
+
+    @cached_property
+    def ranking(self) -> NDArray[np.intp]:
+        return self.scores.ranking()
+
+    def find(self, passenger_ids: pl.Series) -> NDArray[np.intp]:
+        """Each id's row, or -1."""
+        stored = self.table["passenger_id"]
+        if stored.is_empty():
+            return np.full(len(passenger_ids), -1)
+        rows = np.minimum(stored.search_sorted(passenger_ids).to_numpy().astype(np.intp), len(stored) - 1)
+        return np.where((stored.gather(rows) == passenger_ids).to_numpy(), rows, -1)
+
+
+def load(conn: Connection, as_of: date | None = None) -> Population:
+    """From memory, else as the scoring job kept it, else worked out now."""
+    (version, model), basis = active_model(conn), Basis.of(conn, as_of)
+    name = KEPT if as_of in (None, resolve_day(conn, None)) else f"{KEPT} of another day"
+    current = stamp(conn, basis, version)
+
+    def compute() -> pl.DataFrame:
+        parts = list(feature_batches(conn, basis))
+        return tabulate(model, parts, lambda standard: [score_part(model, standard, part) for part in parts])
+
+    def build() -> Population:
+        return Population(basis, version, model, derived.frame(conn, name, current, compute).rechunk())
+
+    return remember(conn, ("population", name), current, build)
+
+
+def stamp(conn: Connection, basis: Basis, version: ModelVersion) -> str:
+    return f"{revisions.stamp(conn, 'trips', 'calendar')} version={version.id} as_of={basis.as_of}"
+
+
+def feature_batches(conn: Connection, basis: Basis, shard: tuple[int, int] | None = None) -> Iterator[pl.DataFrame]:
+    """A feature row for each stored passenger in order of id, even for one whose trips are all still to come."""
+    return map(basis.features, histories.batches(conn, columns=list(TRIP_COLUMNS), shard=shard))
+
+
+def score_part(model: PassengerModel, standard: Standard, features: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(vars(model.score(as_columns(features), standard)))
+
+
+def tabulate(
+    model: PassengerModel, parts: list[pl.DataFrame], score: Callable[[Standard], list[pl.DataFrame]]
+) -> pl.DataFrame:
+    """A population's table from its features. `score` gives `score_part` of each of the `parts`."""
+    everyone = pl.concat(part.select("passenger_id", *_STANDARD_NEEDS) for part in parts)
+    return everyone.hstack(pl.concat(score(_standard(model, everyone))))
+
+
+def _standard(model: PassengerModel, everyone: pl.DataFrame) -> Standard:
+    if not everyone["trips"].sum():
+        return model.standard
+    return Standard.fit(as_columns(everyone), model.settings.labels, model.settings.seed)

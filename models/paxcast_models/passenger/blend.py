@@ -1,0 +1,38 @@
+"""Several classifiers as one: a weighted mean of their log-odds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paxcast_models.passenger.boosting import Boosting
+from paxcast_models.passenger.features import Columns
+from paxcast_models.passenger.logistic import Logistic, fit_weights
+from paxcast_models.passenger.network import Network
+
+Member = Logistic | Boosting | Network
+
+STEADY = {"bg-nbd": 0.3, "logistic": 0.3, "boosting": 0.2, "rbm-gasa-bpnn": 0.2}
+"""The members of `auto`, and their weights until the data says otherwise."""
+
+_PENALTY = {True: 50.0, False: 200.0}
+"""By whether validation ran forward. If it did not, it flatters the members that learn one period's quirks."""
+
+
+@dataclass(frozen=True)
+class Blend:
+    members: dict[str, Member]
+    weights: dict[str, float]
+
+    def log_odds(self, inputs: Columns) -> NDArray[np.float64]:
+        parts = [weight * self.members[name].log_odds(inputs) for name, weight in self.weights.items() if weight]
+        return sum(parts[1:], parts[0])
+
+
+def choose_weights(log_odds: Columns, rises: NDArray[np.bool_], forward: bool) -> dict[str, float]:
+    """Weights that add up to 1, from each member's log-odds on validation rows. Few rises leave them near `STEADY`."""
+    steady = np.array([STEADY.get(name, 1.0) for name in log_odds])
+    steady /= steady.sum()
+    weights, _ = fit_weights(np.column_stack(list(log_odds.values())), rises, steady, _PENALTY[forward], least=0.0)
+    weights = weights / weights.sum() if weights.any() else steady
+    return dict(zip(log_odds, weights.tolist(), strict=True))

@@ -1,0 +1,158 @@
+"""Back-propagation networks with one sigmoid hidden layer and two sigmoid outputs (section 1.3 of the paper).
+
+A whole population is trained at once: the first layers of many networks form one matrix product.
+The sigmoid is computed as (1 + tanh(a / 2)) / 2, with the halves folded into the weights, since tanh is the faster.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+TARGET_ERROR = 0.10
+_TILE_ROWS = 512  # A tile's hidden activations stay in the processor's cache.
+_TILE_NETWORKS = 8
+_BATCH_ROWS = 500
+_UPDATES = 1500
+_UPDATES_PER_CHECK = 100
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows to learn from."""
+
+    x: Floats
+    """Shape (rows, inputs + 1). The last column is 1, and carries the hidden biases."""
+    targets: Floats
+    """Shape (2, rows): whether the passenger rises, and whether they stay low."""
+    weights: Floats
+    """Shape (rows,), adding up to 1."""
+
+    @classmethod
+    def balanced(cls, bits: Floats, rises: NDArray[np.bool_]) -> Self:
+        """Give each class half of the weight."""
+        weights = 0.5 / np.where(rises, rises.sum(), (~rises).sum())
+        x = np.column_stack([bits, np.ones(len(bits), np.float32)])
+        return cls(np.ascontiguousarray(x), np.array([rises, ~rises], np.float32), weights.astype(np.float32))
+
+    def merged(self) -> "Sample":
+        """Identical rows as one with their total weight, which changes no gradient and no error."""
+        rows = np.ascontiguousarray(np.column_stack([self.x, self.targets[0]]))
+        keys = rows.view(f"V{rows[0].nbytes}").ravel()
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        return Sample(self.x[first], self.targets[:, first], np.bincount(group, self.weights).astype(np.float32))
+
+    def take(self, rows: NDArray[np.intp]) -> "Sample":
+        return Sample(self.x[rows], self.targets[:, rows], self.weights[rows] / self.weights[rows].sum())
+
+
+@dataclass(frozen=True)
+class Networks:
+    """Networks of one shape. The last column of each layer holds its biases."""
+
+    first: Floats
+    """Shape (networks, hidden, inputs + 1)."""
+    second: Floats
+    """Shape (networks, 2, hidden + 1)."""
+
+    @classmethod
+    def from_genes(cls, genes: Floats, hidden_units: int) -> Self:
+        """Each row of `genes` is one network's first layer and then its second, flattened."""
+        first, second = np.split(genes, [-2 * (hidden_units + 1)], axis=1)
+        return cls(first.reshape(len(genes), hidden_units, -1), second.reshape(len(genes), 2, -1))
+
+    def __getitem__(self, which: slice) -> "Networks":
+        return Networks(self.first[which], self.second[which])
+
+    def tiles(self) -> list["Networks"]:
+        return [self[start : start + _TILE_NETWORKS] for start in range(0, len(self.first), _TILE_NETWORKS)]
+
+    def log_odds(self, bits: Floats) -> NDArray[np.float64]:
+        """Of rising, averaged over both outputs and all networks. In float64, so a row scores alike in any batch."""
+        first = self.first.reshape(-1, self.first.shape[2]).astype(np.float64) / 2
+        second = (self.second[:, 0] - self.second[:, 1]).astype(np.float64) / (2 * len(self.second))
+        swing = np.tanh(first[:, :-1] @ bits.T + first[:, -1:])
+        return np.asarray(second[:, :-1].ravel() / 2 @ swing + (second[:, :-1].sum() / 2 + second[:, -1].sum()))
+
+
+class _Pass:
+    """The forward and backward pass of a few networks over a tile of rows."""
+
+    def __init__(self, networks: Networks) -> None:
+        count, self.hidden_units, inputs = networks.first.shape
+        self.first: Floats = networks.first.reshape(count * self.hidden_units, inputs) / 2
+        self.second: Floats = networks.second[:, :, :-1] / 4
+        self.offset = self.second.sum(axis=2, keepdims=True) + networks.second[:, :, -1:] / 2
+
+    def forward(self, x: Floats) -> tuple[Floats, Floats]:
+        """2h - 1 with shape (networks, hidden, rows), and the outputs with shape (networks, 2, rows)."""
+        swing: Floats = self.first @ x.T
+        swing = np.tanh(swing, out=swing).reshape(-1, self.hidden_units, len(x))
+        outputs: Floats = self.second @ swing
+        outputs += self.offset
+        np.tanh(outputs, out=outputs)
+        outputs += 1
+        outputs /= 2
+        return swing, outputs
+
+
+def gradient(networks: Networks, sample: Sample) -> Networks:
+    """Of each network's cross-entropy, summed over its two outputs and weighted over the rows."""
+    step = _Pass(networks)
+    backward = np.ascontiguousarray(-step.second.transpose(0, 2, 1))
+    first, second = np.zeros_like(step.first), np.zeros_like(step.second)
+    misses = np.zeros_like(step.offset)
+    for start in range(0, len(sample.x), _TILE_ROWS):
+        rows = slice(start, start + _TILE_ROWS)
+        swing, miss = step.forward(sample.x[rows])
+        miss -= sample.targets[:, rows]
+        miss *= sample.weights[rows]
+        misses += miss.sum(axis=2, keepdims=True)
+        second += miss @ swing.transpose(0, 2, 1)
+        swing *= swing
+        swing -= 1  # now -4 h (1 - h); `backward` holds the -1/4
+        swing *= backward @ miss
+        first += swing.reshape(len(first), -1) @ sample.x[rows]
+    return Networks(first.reshape(networks.first.shape), np.concatenate([(second + misses) / 2, misses], axis=2))
+
+
+def squared_error(networks: Networks, sample: Sample) -> NDArray[np.float64]:
+    """Each network's mean squared error over both outputs, shape (networks,)."""
+    step = _Pass(networks)
+    total = np.zeros(len(networks.first))
+    for start in range(0, len(sample.x), _TILE_ROWS):
+        rows = slice(start, start + _TILE_ROWS)
+        miss = step.forward(sample.x[rows])[1] - sample.targets[:, rows]
+        total += (miss * miss * sample.weights[rows]).sum(axis=(1, 2)) / 2
+    return total
+
+
+def descend(networks: Networks, sample: Sample, rate: float, steps: int = 1, decay: float = 0.0) -> Networks:
+    """Take `steps` of gradient descent over all of `sample`. `decay` pulls weights, but not biases, towards zero."""
+    for _ in range(steps):
+        slope = gradient(networks, sample)
+        if decay:
+            slope.first[:, :, :-1] += decay * networks.first[:, :, :-1]
+            slope.second[:, :, :-1] += decay * networks.second[:, :, :-1]
+        networks = Networks(networks.first - rate * slope.first, networks.second - rate * slope.second)
+    return networks
+
+
+def train(networks: Networks, sample: Sample, rate: float, decay: float, rng: np.random.Generator) -> Networks:
+    """Descend on random batches until every network has reached the target error, or for 1,500 updates.
+
+    The weights given back are the mean of the last hundred updates: at the paper's rate, single ones jump about.
+    """
+    # Drawing rows in proportion to their weight keeps the rare class in every batch.
+    cumulative = np.cumsum(sample.weights, dtype=np.float64)
+    even = Sample(sample.x, sample.targets, np.ones_like(sample.weights))
+    for _ in range(_UPDATES // _UPDATES_PER_CHECK):
+        batches = np.searchsorted(cumulative, rng.uniform(0, cumulative[-1], (_UPDATES_PER_CHECK, _BATCH_ROWS)))
+        path = [networks := descend(networks, even.take(rows), rate, decay=decay) for rows in batches]
+        settled = Networks(np.mean([n.first for n in path], axis=0), np.mean([n.second for n in path], axis=0))
+        if squared_error(settled, sample).max() <= TARGET_ERROR:
+            break
+    return settled

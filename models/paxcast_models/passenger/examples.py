@@ -1,0 +1,175 @@
+"""Rows to learn from: passengers who were low value on a past day, and whether they were high value a window later."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cache
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from paxcast_models.calendar import Calendar
+from paxcast_models.errors import UnfitData
+from paxcast_models.passenger.features import Columns, as_columns, passenger_features, take
+from paxcast_models.passenger.inputs import make_inputs
+from paxcast_models.passenger.labels import Standard
+from paxcast_models.passenger.lifetime import Lifetime
+from paxcast_models.passenger.settings import Settings
+from paxcast_models.progress import Progress
+
+MIN_PER_CLASS = 10
+_SLACK = 0.96  # A first window may be a little short, as when nobody travelled on the first days of the records.
+_HELD_OUT = 0.4
+_MOST_TRAINING_ROWS = 120_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    inputs: Columns
+    rises: NDArray[np.bool_]
+    passenger: NDArray[np.intp]
+    """Each row's place among all passengers, in order of id."""
+
+    def __len__(self) -> int:
+        return len(self.rises)
+
+    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Rows":
+        return Rows(take(self.inputs, rows), self.rises[rows], self.passenger[rows])
+
+    def rarer_class(self) -> int:
+        return int(min(self.rises.sum(), (~self.rises).sum()))
+
+    def balanced(self, most: int, rng: np.random.Generator) -> "Rows":
+        """As many rows of each class, drawn at random, and at most `most` in all."""
+        each = min(self.rarer_class(), most // 2)
+        return self.take(np.concatenate([rng.permutation(np.flatnonzero(self.rises == c))[:each] for c in (1, 0)]))
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """Everyone with a trip in the window that ends on `day`, and what became of them."""
+
+    day: date
+    window_days: int
+    features: Columns
+    value: NDArray[np.float64]
+    high: NDArray[np.bool_]
+    high_later: NDArray[np.bool_]
+    rows: Rows
+    """Those who were low value."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    cutoffs: list[Cutoff]
+    """The first is one window before `as_of`."""
+    training: Rows
+    validation: Rows
+    """Rows of the first cut-off."""
+    forward: bool
+    """Whether all of `training` was known on that day. If not, it leaves out the passengers of `validation`."""
+    everything: Rows
+    standard: Standard
+    lifetime: Lifetime
+    """These two are as of `as_of`."""
+
+    @classmethod
+    def gather(
+        cls, trips: pl.DataFrame, as_of: date, settings: Settings, calendar: Calendar, progress: Progress
+    ) -> Self:
+        """`trips` must end by `as_of`."""
+        window, seed = settings.window_days, settings.seed
+        _require_history(trips, as_of, window)
+
+        @cache
+        def features_on(day: date, window_days: int) -> Columns:
+            return as_columns(passenger_features(trips, day, window_days, calendar))
+
+        def look_back(day: date, window_days: int) -> Cutoff | None:
+            everyone = features_on(day, window_days)
+            active = np.flatnonzero(everyone["trips"] > 0)
+            if not len(active):
+                return None
+            standard = Standard.fit(everyone, settings.labels, seed)
+            lifetime = Lifetime.fit(everyone, window_days, np.random.default_rng(seed))
+            now, later = take(everyone, active), take(features_on(day + timedelta(window_days), window_days), active)
+            high, high_later = standard.is_high(now), standard.is_high_later(later, window_days, seed)
+            rows = Rows(make_inputs(now, standard, window_days, lifetime), high_later, active).take(~high)
+            return Cutoff(day, window_days, now, standard.value(now), high, high_later, rows)
+
+        today = features_on(as_of, window)
+        standard = Standard.fit(today, settings.labels, seed)
+        plan = plan_cutoffs(standard.history_days, window, settings.preset == "paper")
+        cutoffs: list[Cutoff] = []
+        for done, (days_back, window_days) in enumerate(plan):
+            progress(done / len(plan), "Working out who rose in the past")
+            cutoff = look_back(as_of - timedelta(days_back), window_days)
+            if not cutoffs:
+                _require_both_classes(cutoff, as_of - timedelta(days_back))
+            cutoffs += [cutoff] if cutoff else []
+
+        rng = np.random.default_rng(seed)
+        everything = _pooled(cutoffs, rng)
+        lifetime = Lifetime.fit(today, window, np.random.default_rng(seed))
+        return cls(cutoffs, *_split(cutoffs, everything, rng), everything, standard, lifetime)
+
+
+def plan_cutoffs(history_days: int, window_days: int, whole_windows: bool) -> list[tuple[int, int]]:
+    """Each cut-off's days before `as_of`, and its window.
+
+    With under three windows of history, no cut-off has as much behind it as today's passengers have. Half-length
+    windows then add some that do.
+    """
+    halves = (2, 4) if whole_windows else (2, 3, 4, 5, 6)
+    backs = [window_days * n // 2 for n in halves]
+    plan = [(back, window_days) for back in backs if back == window_days or history_days - back >= _SLACK * window_days]
+    if not whole_windows and (2 * window_days, window_days) not in plan:
+        half = window_days // 2
+        plan += [(n * half, half) for n in (1, 2, 3) if history_days - n * half >= 1.5 * half]
+    return plan
+
+
+def _split(cutoffs: list[Cutoff], everything: Rows, rng: np.random.Generator) -> tuple[Rows, Rows, bool]:
+    latest = cutoffs[0]
+    known_then = [cutoff for cutoff in cutoffs if cutoff.day + timedelta(cutoff.window_days) <= latest.day]
+    if any(cutoff.window_days == latest.window_days for cutoff in known_then):
+        earlier = _pooled(known_then, rng)
+        if earlier.rarer_class() >= MIN_PER_CLASS:
+            return earlier, latest.rows, True
+    classes = [rng.permutation(np.flatnonzero(latest.rows.rises == rises)) for rises in (True, False)]
+    validation = latest.rows.take(np.sort(np.concatenate([rows[: round(_HELD_OUT * len(rows))] for rows in classes])))
+    return everything.take(~np.isin(everything.passenger, validation.passenger)), validation, False
+
+
+def _pooled(cutoffs: list[Cutoff], rng: np.random.Generator) -> Rows:
+    parts = [cutoff.rows for cutoff in cutoffs]
+    rows = Rows(
+        {name: np.concatenate([part.inputs[name] for part in parts]) for name in parts[0].inputs},
+        np.concatenate([part.rises for part in parts]),
+        np.concatenate([part.passenger for part in parts]),
+    )
+    return rows.take(np.sort(rng.permutation(len(rows))[:_MOST_TRAINING_ROWS]))
+
+
+def _require_history(trips: pl.DataFrame, as_of: date, window_days: int) -> None:
+    if trips.is_empty():
+        raise UnfitData(f"There are no trips up to {as_of} to train on.")
+    first, last = trips.select(first=pl.min("departure_date"), last=pl.max("departure_date")).row(0)
+    if (as_of - last).days > max(window_days // 10, 3):
+        raise UnfitData(f"The trips up to {as_of} end on {last}, so who rose by then is unknown; use --as-of {last}.")
+    days = (as_of - first).days + 1
+    if days < (1 + _SLACK) * window_days:
+        raise UnfitData(
+            f"Training needs {2 * window_days} days of trips, has {days}; use --window-days {days // 2} or less."
+        )
+
+
+def _require_both_classes(cutoff: Cutoff | None, day: date) -> None:
+    low, rose = (len(cutoff.rows), int(cutoff.rows.rises.sum())) if cutoff else (0, 0)
+    if min(rose, low - rose) < MIN_PER_CLASS:
+        raise UnfitData(
+            f"Too few passengers to learn from: of the {low:,} who were low value on {day}, {rose:,} rose. Training "
+            f"needs at least {MIN_PER_CLASS} who rose and {MIN_PER_CLASS} who did not. Import more trips, or try "
+            "another --window-days."
+        )

@@ -1,0 +1,94 @@
+"""Who is high value on a day, and who is one window later (section 1.2 of the paper)."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paxcast_models.passenger.features import Columns
+from paxcast_models.passenger.settings import LabelRule
+from paxcast_models.passenger.value import BETA, Scale, rfm, value
+
+HIGH_SHARE = 0.2
+CLUSTERS = 8
+_CLUSTERED_ROWS = 50_000
+_USUAL_RECENCY = 0.7  # the scaled R of someone who travels two or three times in a window
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The paper's rule: K-means on R, F, M and V. A cluster is high if its R, F and M all beat the overall means."""
+
+    scale: Scale
+    centres: NDArray[np.float64]
+    high: NDArray[np.bool_]
+
+    @classmethod
+    def fit(cls, raw: NDArray[np.float64], seed: int) -> Self:
+        from sklearn.cluster import KMeans  # a second of start-up, which the default rule need not pay
+        from sklearn.exceptions import ConvergenceWarning
+        from threadpoolctl import threadpool_limits
+
+        scale = Scale.fit(raw)
+        points = _with_value(scale(raw))
+        sample = np.random.default_rng(seed).permutation(points)[:_CLUSTERED_ROWS]
+        with threadpool_limits(1), warnings.catch_warnings():  # threads add in no fixed order
+            warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct passengers than clusters
+            centres = KMeans(min(CLUSTERS, len(sample)), n_init=10, random_state=seed).fit(sample).cluster_centers_
+        varies = np.flatnonzero(np.ptp(points[:, :3], axis=0))
+        high = (centres[:, varies] > points.mean(axis=0)[varies]).all(axis=1) & bool(len(varies))
+        return cls(scale, centres, high)
+
+    def is_high(self, raw: NDArray[np.float64]) -> NDArray[np.bool_]:
+        points = _with_value(self.scale(raw))
+        distances = [((points - centre) ** 2).sum(axis=1) for centre in self.centres]
+        return np.asarray(self.high[np.argmin(distances, axis=0)])
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What it takes to be high value on one day, among everyone with a trip in the window that ends on it."""
+
+    scale: Scale
+    line: float
+    """The 80th percentile of V. Under the default rule, whoever is above it is high value."""
+    clusters: Clusters | None
+    history_days: int
+    """How far back the records reach, a few stray old trips aside."""
+
+    @classmethod
+    def fit(cls, features: Columns, rule: LabelRule, seed: int) -> Self:
+        """Reads only `RFM` and `days_since_first_trip`. At least one passenger must have a trip in the window."""
+        raw = rfm(features)[features["trips"] > 0]
+        scale = Scale.fit(raw, cap=99)
+        line = float(np.quantile(value(scale(raw)), 1 - HIGH_SHARE))
+        history_days = int(np.nanquantile(features["days_since_first_trip"], 0.998, method="higher")) + 1
+        return cls(scale, line, Clusters.fit(raw, seed) if rule == "kmeans" else None, history_days)
+
+    @cached_property
+    def worth(self) -> tuple[float, float]:
+        """The share of the way to the line that one trip goes, and that one unit of spend goes."""
+        per_trip, per_spend = BETA[1:] / self.scale.span[1:]
+        needed = self.line - BETA[0] * _USUAL_RECENCY + per_trip * self.scale.low[1] + per_spend * self.scale.low[2]
+        needed = max(needed, per_trip / 2)
+        return float(per_trip / needed), float(per_spend / needed)
+
+    def value(self, features: Columns) -> NDArray[np.float64]:
+        return value(self.scale(rfm(features)))
+
+    def is_high(self, features: Columns) -> NDArray[np.bool_]:
+        return self.clusters.is_high(rfm(features)) if self.clusters else self.value(features) > self.line
+
+    def is_high_later(self, later: Columns, window_days: int, seed: int) -> NDArray[np.bool_]:
+        """Judge the same passengers one window on: by this same line, or under the paper's rule by new clusters."""
+        if not self.clusters:
+            return self.is_high(later)
+        raw = rfm(later | {"days_since_last_trip": np.minimum(later["days_since_last_trip"], window_days)})
+        return Clusters.fit(raw, seed).is_high(raw)
+
+
+def _with_value(scaled: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.column_stack([scaled, value(scaled)])

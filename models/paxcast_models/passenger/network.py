@@ -1,0 +1,157 @@
+"""The paper's five methods: a BPNN whose starting weights come from an RBM, a genetic search, both or neither."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import msgspec
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from paxcast_models.passenger import bpnn, gasa
+from paxcast_models.passenger.bpnn import Floats, Networks, Sample
+from paxcast_models.passenger.coding import Coding
+from paxcast_models.passenger.columns import ATTRIBUTES
+from paxcast_models.passenger.examples import Rows
+from paxcast_models.passenger.features import Columns, stack
+from paxcast_models.passenger.rbm import fit_rbm
+from paxcast_models.passenger.settings import Settings
+from paxcast_models.progress import Progress
+
+PAPER_ROWS = 20_000
+FITNESS_STEPS = 10
+AVERAGED = 4
+_SEARCH_ROWS = 1_200  # to train on, and as many to be judged on
+_GENERATIONS_PER_DRAW = 5
+_PERTURBATION = 0.1
+_LEFT_OUT = ("value", "chance")  # the other members' whole input
+
+
+class Network(msgspec.Struct, frozen=True, tag="network"):
+    names: tuple[str, ...]
+    coding: Coding
+    networks: Networks
+    base_log_odds: float
+    """Of rising. The networks learn from classes of equal weight, and this restores the real rate."""
+
+    def log_odds(self, inputs: Columns) -> NDArray[np.float64]:
+        return self.networks.log_odds(self.coding.bits(stack(inputs, self.names))) + self.base_log_odds
+
+
+@dataclass(frozen=True)
+class Convergence:
+    bits: int
+    rbm_error: list[float]
+    """The mean squared reconstruction error after each epoch."""
+    best_error: list[float]
+    mean_error: list[float]
+    """The mean squared error, 1 / fitness, of the first population and of each generation."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """The outcome of the search: starting weights, from which networks can be trained on any rows."""
+
+    names: tuple[str, ...]
+    coding: Coding
+    networks: Networks
+    convergence: Convergence
+    settings: Settings
+
+    @classmethod
+    def search(cls, rows: Rows, names: tuple[str, ...], settings: Settings, progress: Progress) -> Self:
+        """`settings.method` is one of the paper's. Nothing but `rows` is ever seen."""
+        rng, literal = np.random.default_rng(settings.seed), settings.preset == "paper"
+        names = tuple(name for name in names if (name in (*ATTRIBUTES, "trips") if literal else name not in _LEFT_OUT))
+        balanced = rows.balanced(PAPER_ROWS, rng)
+        coding = Coding.fit(stack(balanced.inputs, names), cumulative=not literal)
+        rows = balanced if literal else rows
+        bits = coding.bits(stack(rows.inputs, names))
+        first_genes, steps = settings.hidden_units * (bits.shape[1] + 1), settings.method.split("-")
+
+        weights = rng.uniform(-1, 1, (settings.population, first_genes + 2 * (settings.hidden_units + 1)))
+        rbm_error: list[float] = []
+        if "rbm" in steps:
+            progress(0, "Training the RBM")
+            machine, rbm_error = fit_rbm(coding.bits(stack(balanced.inputs, names)), settings.hidden_units, rng)
+            layer = np.column_stack([machine.weights.T, machine.hidden_bias]).ravel()
+            layer /= max(1, np.abs(layer).max())  # into [-1, 1] as a whole: clipping would distort its features
+            weights[:, :first_genes] = layer + _PERTURBATION * weights[:, :first_genes] * (steps[1] != "bpnn")
+
+        kept = 1 if literal else AVERAGED
+        errors: list[NDArray[np.float64]] = []
+        starts = weights[:kept].astype(np.float32)
+        if steps[-2:] in (["ga", "bpnn"], ["gasa", "bpnn"]):
+            judges = _judges(bits, rows.rises, settings, rng)
+            for generation in gasa.evolve(weights, judges, first_genes * ("rbm" in steps), "gasa" in steps, rng):
+                progress(len(errors) / settings.generations, f"Searching for weights: generation {len(errors)}")
+                errors.append(1 / generation.fitness)
+            starts = generation.best(kept)
+        best, mean = [float(e.min()) for e in errors], [float(e.mean()) for e in errors]
+        convergence = Convergence(bits.shape[1], rbm_error, best, mean)
+        return cls(names, coding, Networks.from_genes(starts, settings.hidden_units), convergence, settings)
+
+    def train(self, rows: Rows) -> Network:
+        rng, base_log_odds = np.random.default_rng(self.settings.seed), np.log(rows.rises.sum() / (~rows.rises).sum())
+        if self.settings.preset == "paper":
+            rows, decay = rows.balanced(PAPER_ROWS, rng), 0.0
+        else:  # the fewer who rose, the harder the pull towards zero
+            decay = float(np.clip(5 / rows.rarer_class(), 0.002, 0.02))
+        sample = Sample.balanced(self.coding.bits(stack(rows.inputs, self.names)), rows.rises)
+        networks = bpnn.train(self.networks, sample, self.settings.learning_rate, decay, rng)
+        return Network(self.names, self.coding, networks, float(base_log_odds))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """GASA's fitness: 1 / MSE on the `judging` rows, after a few steps of descent on the `training` rows."""
+
+    training: Sample
+    judging: Sample
+    basis: Floats
+    """Orthonormal rows that span the inputs, in whose terms both samples are written."""
+    settings: Settings
+
+    @classmethod
+    def of(cls, training: Sample, judging: Sample, settings: Settings) -> Self:
+        """Descent is the same in any orthonormal basis, and one-hot inputs need a fifth fewer dimensions than bits."""
+        training, judging = training.merged(), judging.merged()
+        x = np.vstack([training.x, judging.x]).astype(np.float64)
+        strengths, directions = np.linalg.eigh(x.T @ x)
+        basis = directions.T[strengths > 1e-9 * strengths.max()].astype(np.float32)
+        training, judging = (Sample(s.x @ basis.T, s.targets, s.weights) for s in (training, judging))
+        return cls(training, judging, basis, settings)
+
+    def __call__(self, genes: Floats) -> NDArray[np.float64]:
+        def error(tile: Networks) -> NDArray[np.float64]:
+            trained = bpnn.descend(tile, self.training, self.settings.learning_rate, FITNESS_STEPS)
+            return bpnn.squared_error(trained, self.judging)
+
+        networks = Networks.from_genes(genes, self.settings.hidden_units)
+        tiles = Networks(networks.first @ self.basis.T, networks.second).tiles()
+        errors: list[NDArray[np.float64]] = Parallel(n_jobs=-1, prefer="threads")(map(delayed(error), tiles))
+        return 1 / np.maximum(np.concatenate(errors), 1e-9)
+
+
+def _judges(bits: Floats, rises: NDArray[np.bool_], settings: Settings, rng: np.random.Generator) -> list[gasa.Fitness]:
+    """One for each generation.
+
+    Thousands of candidates judged on the same rows come to encode those rows' labels. So unless the paper is followed
+    to the letter, the rows are drawn afresh every few generations.
+    """
+
+    def draw() -> Trial:
+        classes = [rng.permutation(np.flatnonzero(rises == rose)) for rose in (True, False)]
+        if settings.preset == "paper":
+            parts = [np.split(rows, [len(rows) * 4 // 5]) for rows in classes]
+        else:
+            parts = [np.array_split(rows[:_SEARCH_ROWS], 2) for rows in classes]
+        halves = map(np.concatenate, zip(*parts, strict=True))
+        training, judging = (Sample.balanced(bits[rows], rises[rows]) for rows in halves)
+        return Trial.of(training, judging, settings)
+
+    judges: list[gasa.Fitness] = []
+    for generation in range(settings.generations):
+        fresh = not judges or (settings.preset != "paper" and generation % _GENERATIONS_PER_DRAW == 0)
+        judges.append(draw() if fresh else judges[-1])
+    return judges
