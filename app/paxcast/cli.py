@@ -9,6 +9,7 @@ from paxcast import logs
 from paxcast.auth import commands as auth
 from paxcast.calendars import commands as calendars
 from paxcast.demo import commands as demo
+from paxcast.forecasts import commands as forecasts
 from paxcast.jobs import commands as jobs
 from paxcast.passengers import commands as passengers
 from paxcast.registry import commands as registry
@@ -25,6 +26,10 @@ app = typer.Typer(
 train = typer.Typer(help="Train a model, save it as a new version and serve it.")
 export = typer.Typer(help="Write stored data to a file.")
 
+app.command()(forecasts.forecast)
+app.command()(forecasts.backtest)
+app.command()(forecasts.borrow)
+train.command("forecasts")(forecasts.train)
 app.command()(passengers.classify)
 app.command()(passengers.prospects)
 app.command()(passengers.erase)

@@ -4,6 +4,7 @@ from paxcast.alerts import tables as alerts
 from paxcast.auth import tables as auth
 from paxcast.calendars import tables as calendars
 from paxcast.console import tables as console
+from paxcast.forecasts import tables as forecasts
 from paxcast.issued import tables as issued
 from paxcast.jobs import tables as jobs
 from paxcast.overrides import tables as overrides
@@ -18,6 +19,7 @@ __all__ = [
     "auth",
     "calendars",
     "console",
+    "forecasts",
     "issued",
     "jobs",
     "metadata",

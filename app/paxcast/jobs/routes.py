@@ -6,6 +6,7 @@ from uuid import UUID
 from fastapi import Body, Query
 from pydantic import Field
 
+from paxcast.forecasts.schemas import TrainForecasts
 from paxcast.jobs import schedules, service
 from paxcast.jobs.schemas import JobRecord, Schedule
 from paxcast.passengers.schemas import PassengerTraining
@@ -15,7 +16,7 @@ from paxcast.web.routing import Db, api_router
 
 router = api_router("jobs")
 
-Training = PassengerTraining
+Training = Annotated[TrainForecasts | PassengerTraining, Field(discriminator="kind")]
 
 
 class ScheduleRequest(Strict):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, RootTransaction, select, text
 
 from paxcast.store.tables import revisions
 
-Topic = Literal["sales", "trips", "calendar", "models", "overrides", "issued"]
+Topic = Literal["sales", "trips", "calendar", "models", "overrides", "lenders"]
 
 _READ = select(revisions)
 _BUMP = text(

@@ -8,6 +8,7 @@ from fastapi_offline import FastAPIOffline
 from paxcast.auth import routes as auth
 from paxcast.auth.gate import Gate
 from paxcast.calendars import routes as calendars
+from paxcast.forecasts import routes as forecasts
 from paxcast.jobs import routes as jobs
 from paxcast.passengers import routes as passengers
 from paxcast.registry import routes as registry
@@ -16,6 +17,7 @@ from paxcast.web import health, problems
 from paxcast.web.traffic import Traffic
 
 ROUTERS = [
+    forecasts.router,
     passengers.router,
     calendars.router,
     jobs.router,

@@ -12,7 +12,7 @@ def upgrade() -> None:
         "acknowledgements",
         sa.Column("alert_id", sa.Text(), nullable=False),
         sa.Column("seats", sa.Double(), nullable=False),
-        sa.Column("departure_date", sa.Date(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
         sa.Column("acknowledged_by", sa.Text(), nullable=False),
         sa.Column("acknowledged_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("alert_id", name=op.f("pk_acknowledgements")),
@@ -37,6 +37,13 @@ def upgrade() -> None:
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("details", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_log")),
+    )
+    op.create_table(
+        "backtests",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_backtests")),
     )
     op.create_table(
         "calendar_country",
@@ -180,6 +187,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_activations_kind"), "activations", ["kind"], unique=False)
     op.create_table(
+        "backtest_rows",
+        sa.Column("backtest_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("frame", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["backtest_id"], ["backtests.id"], name=op.f("fk_backtest_rows_backtest_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("backtest_id", "position", name=op.f("pk_backtest_rows")),
+    )
+    op.create_table(
         "curves",
         sa.Column("series_id", sa.Integer(), nullable=False),
         sa.Column("departure_date", sa.Date(), nullable=False),
@@ -204,6 +221,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_job_shards")),
     )
     op.create_index(op.f("ix_job_shards_job_id"), "job_shards", ["job_id"], unique=False)
+    op.create_table(
+        "lenders",
+        sa.Column("series_id", sa.Integer(), nullable=False),
+        sa.Column("lender_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["lender_id"], ["series.id"], name=op.f("fk_lenders_lender_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fk_lenders_series_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("series_id", name=op.f("pk_lenders")),
+    )
     op.create_table(
         "overrides",
         sa.Column("id", sa.Integer(), nullable=False),

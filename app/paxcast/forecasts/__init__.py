@@ -1,0 +1,1 @@
+"""Forecasts of final sales, their training, and backtests."""

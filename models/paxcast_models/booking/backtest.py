@@ -1,0 +1,81 @@
+"""Rolling-origin backtests: the live forecast, made again for past departures from only what was known at the time."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from paxcast_models.booking.cases import Cases
+from paxcast_models.booking.curves import Curves
+from paxcast_models.booking.evidence import Evidence
+from paxcast_models.booking.forecaster import Forecaster
+from paxcast_models.progress import Progress, silent
+
+
+def refit_days(first_origin: int, last_origin: int, first_departure: int) -> list[int]:
+    """When to refit: weekly while history is short, and at least every four weeks."""
+    days = [first_origin]
+    while (following := days[-1] + int(np.clip((days[-1] - first_departure) // 8, 7, 28))) <= last_origin:
+        days.append(following)
+    return days
+
+
+def replay(
+    curves: Curves,
+    forecasters: Mapping[int, Forecaster],
+    days: tuple[int, int],
+    horizons: Sequence[int],
+    methods: Sequence[str],
+    level: float,
+    progress: Progress = silent,
+) -> pl.DataFrame:
+    """Forecast the departures of `days`, each by the latest of `forecasters`, which are keyed by the day of their fit.
+
+    Columns: series_id, departure_date, days_before, method, forecast, mean, low, high, actual, and whether the actual
+    is a glitch. Departures without a final, or without any history to go by, are left out.
+    """
+    departures = np.flatnonzero((curves.day >= days[0]) & (curves.day <= days[1]))
+    cases, fitted = Cases.before(curves, departures, np.array(horizons)), sorted(forecasters)
+    turn, parts = np.searchsorted(fitted, cases.origin, "right") - 1, []
+    for position, day in enumerate(fitted):
+        for part in cases.where(turn == position).batches():
+            evidence = Evidence.of(part)
+            for method in methods:
+                progress(position / len(fitted), "Forecasting past departures")
+                found = forecasters[day].forecast(part, evidence, method, level)
+                columns = {
+                    "series_id": curves.ids[part.series],
+                    "departure_date": part.day.astype("datetime64[D]"),
+                    "days_before": part.day - part.origin,
+                    "method": pl.repeat(method, len(part), dtype=pl.String, eager=True),
+                    "forecast": found.final,
+                    "mean": found.mean,
+                    "low": found.low,
+                    "high": found.high,
+                    "actual": curves.reported_finals[part.departure],
+                    "glitch": curves.glitched[0, part.departure],
+                }
+                parts.append(pl.DataFrame(columns).with_columns(pl.selectors.float().cast(pl.Float64).round(2)))
+    return pl.concat(parts).drop_nans(["forecast", "actual"]).cast({"actual": pl.Int64})
+
+
+def score(rows: pl.DataFrame, *by: str) -> pl.DataFrame:
+    """Accuracy of `replay`'s rows in each group. WAPE, MAPE, bias and coverage are shares, not percentages.
+
+    Bias is that of the mean, which totals use. MAPE leaves out the finals of zero, and counts them.
+    """
+    actual, error = pl.col("actual"), (pl.col("forecast") - pl.col("actual")).abs()
+    sold = pl.when(actual.sum() > 0).then(actual.sum())
+    scores = (
+        rows.filter(~pl.col("glitch"))
+        .group_by(by)
+        .agg(
+            forecasts=pl.len(),
+            zero_finals=(actual == 0).sum(),
+            wape=error.sum() / sold,
+            mape=(error / actual).filter(actual > 0).mean(),
+            bias=(pl.col("mean") - actual).sum() / sold,
+            coverage=actual.is_between("low", "high").mean(),
+        )
+    )
+    return scores.with_columns(pl.selectors.float().round(5)).sort(by)

@@ -1,0 +1,155 @@
+"""The questions put to a forecasting method: this departure, as it was known at the end of that day."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paxcast_models.booking import masked
+from paxcast_models.booking.curves import HISTORY, NONE, Curves
+from paxcast_models.booking.seasons import weekday
+
+THIN = 6  # a series with fewer past departures borrows
+RICH = 14  # a series needs this many to be chosen as a lender
+_BATCH = 4096
+_SIZE_PRIOR = 10.0  # tickets: with little sold, a borrower is taken to be as large as its lender
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A method's answer to each case, and the past departures (n, cases) that it rests on. Weights add up to one."""
+
+    final: np.ndarray
+    used: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def evenly(cls, final: np.ndarray, used: np.ndarray) -> "Estimate":
+        return cls(final, used, masked.ratio(used != NONE, (used != NONE).sum(axis=0)))
+
+
+@dataclass(frozen=True)
+class Cases:
+    """One entry per forecast. Live forecasts, training examples and backtests are all just cases.
+
+    A thin series is forecast from its lender's history. Methods never notice: they see its sales divided by `size`.
+    """
+
+    curves: Curves
+    departure: np.ndarray
+    origin: np.ndarray
+
+    @classmethod
+    def open_at(cls, curves: Curves, origin: int) -> "Cases":
+        """Every departure that is on sale at `origin`."""
+        departures = np.flatnonzero(curves.day > origin)
+        return cls._on_sale(curves, departures, np.full(len(departures), origin))
+
+    @classmethod
+    def before(cls, curves: Curves, departures: np.ndarray, horizons: np.ndarray) -> "Cases":
+        """Each of `departures`, at each of `horizons` days before it left."""
+        each = departures.repeat(len(horizons))
+        return cls._on_sale(curves, each, curves.day[each] - np.tile(horizons, len(departures)))
+
+    @classmethod
+    def _on_sale(cls, curves: Curves, departures: np.ndarray, origins: np.ndarray) -> "Cases":
+        guest = np.array([member.guest for member in curves.members], bool)[curves.series[departures]]
+        return cls(curves, departures, origins).where(
+            ~guest & (curves.last_snapshot(departures, origins) < curves.leads)
+        )
+
+    def where(self, chosen: np.ndarray | slice) -> "Cases":
+        return Cases(self.curves, self.departure[chosen], self.origin[chosen])
+
+    def batches(self) -> list["Cases"]:
+        """At least one batch, each small enough to work on in a moment. Cases of the same day stay together."""
+        order = np.argsort(self.day, kind="stable")
+        cuts = np.unique(self.day[order].searchsorted(self.day[order][_BATCH::_BATCH]))
+        return [self.where(part) for part in np.split(order, cuts[cuts > 0])]
+
+    def __len__(self) -> int:
+        return len(self.departure)
+
+    @cached_property
+    def day(self) -> np.ndarray:
+        return np.asarray(self.curves.day[self.departure])
+
+    @cached_property
+    def series(self) -> np.ndarray:
+        return np.asarray(self.curves.series[self.departure])
+
+    @cached_property
+    def lead(self) -> np.ndarray:
+        """Days from the last sound snapshot to departure: more than from the origin if that snapshot is stale."""
+        return self.curves.last_snapshot(self.departure, self.origin).astype(np.int64)
+
+    @cached_property
+    def in_hand(self) -> np.ndarray:
+        return self.earlier(0)
+
+    def earlier(self, days: np.ndarray | int) -> np.ndarray:
+        """Sales so many days before the last snapshot."""
+        return np.asarray(self.curves.at(self.departure, self.lead + days) / self.size)
+
+    def held(self, past: np.ndarray) -> np.ndarray:
+        """What past departures had sold at the same lead."""
+        return self.curves.at(past, self.lead)
+
+    def pickups(self, past: np.ndarray) -> np.ndarray:
+        """What past departures sold from the same lead on."""
+        return np.asarray(self.curves.finals.take(past) - self.held(past))
+
+    def recent(self, n: int) -> np.ndarray:
+        """The n latest departures with a final (n, cases), newest first."""
+        return self.curves.finished.latest(self.source, self.origin, n, self.origin)
+
+    def same_weekday(self, n: int) -> np.ndarray:
+        """The same for the case's weekday, or for any if the series has never run on it."""
+        past = self.curves.finished_by_weekday.latest(self.weekly_group, self.origin, n, self.origin)
+        return past if (past[0] != NONE).all() else np.where(past[0] != NONE, past, self.recent(n))
+
+    @cached_property
+    def weekly_group(self) -> np.ndarray:
+        return np.asarray(self.source * 7 + weekday(self.day))
+
+    @cached_property
+    def own_history(self) -> np.ndarray:
+        """How many departures the case's own series has to learn from."""
+        return self.curves.finished.count(self.series, self.origin)
+
+    @cached_property
+    def source(self) -> np.ndarray:
+        """The series whose history is used."""
+        source, thin = self.series.copy(), self.own_history < THIN
+        for series in np.unique(self.series[thin]):
+            cases = np.flatnonzero(thin & (self.series == series))
+            source[cases] = self._lender(series, self.origin[cases])
+        return source
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        """A borrower's sales over its lender's, on the latest weeks of departures and those to come; otherwise 1."""
+        size, borrowing = np.ones(len(self), np.float32), np.flatnonzero(self.source != self.series)
+        if len(borrowing):
+            curves, origin = self.curves, self.origin[borrowing]
+            days = np.vstack([origin + np.arange(-14, 29)[:, None], self.day[borrowing]])
+            own, lent = (curves.listed_on(s[borrowing], days) for s in (self.series, self.source))
+            lead = curves.last_snapshot(own, origin)
+            ours, theirs = curves.at(own, lead), curves.known(lent, lead, origin)
+            paired = ~np.isnan(ours + theirs)
+            ours, theirs = (np.where(paired, sold, 0).sum(axis=0) + _SIZE_PRIOR for sold in (ours, theirs))
+            size[borrowing] = ours / theirs
+        return size
+
+    def _lender(self, series: int, origins: np.ndarray) -> np.ndarray:
+        """The named lender, or else the market's closest in cabin, then route, then length of history."""
+        members, own = self.curves.members, self.curves.members[series]
+        offers = {n: other for n, other in enumerate(members) if other.market == own.market or other.id == own.lender}
+        lenders = np.array(list(offers))[:, None]
+        named, same_cabin, same_route = np.array(
+            [(other.id == own.lender, other.cabin == own.cabin, other.route == own.route) for other in offers.values()]
+        ).T[:, :, None]
+        history = self.curves.finished.count(lenders, origins)
+        able = history >= np.where(named, THIN, RICH)
+        merit = able * ((4 * named + 2 * same_cabin + same_route) * (HISTORY + 1) + history)
+        return np.where(able.any(axis=0), lenders[merit.argmax(axis=0), 0], series)

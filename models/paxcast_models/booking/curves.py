@@ -1,0 +1,195 @@
+"""The booking curves of several series, laid out so that thousands of forecasts can read them at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paxcast_models.booking.glitches import find_glitches
+from paxcast_models.booking.seasons import Seasons, weekday
+from paxcast_models.calendar import Calendar
+
+HISTORY = 730  # days before the origin that a forecast can learn from
+NONE = -1  # in place of a departure or a series
+
+
+@dataclass(frozen=True)
+class Series:
+    """What forecasting needs to know about a series."""
+
+    id: int
+    market: str  # series of one market inform each other, and lend their history to its new ones
+    route: str = ""  # with the cabin, decides which lender is the closest
+    cabin: str = ""
+    lender: int | None = None  # the id of a series named to lend its history
+    guest: bool = False  # it is here only to lend, and is not forecast
+
+
+class Timeline:
+    """Chosen departures in date order within groups, for finding the latest few before a day."""
+
+    def __init__(self, chosen: np.ndarray, group: np.ndarray, day: np.ndarray) -> None:
+        departures = np.flatnonzero(chosen)
+        keys = self._key(group[departures], day[departures])
+        order = np.argsort(keys, kind="stable")
+        self._keys, self._departures = keys[order], np.append(departures[order], NONE)
+
+    def latest(self, group: np.ndarray, until: np.ndarray, n: int, origin: np.ndarray) -> np.ndarray:
+        """The n latest departures (n, cases) up to the day `until`, newest first, padded with NONE."""
+        start, end = self._bounds(group, until, origin)
+        position = end - np.arange(1, n + 1)[:, None]
+        return self._departures.take(np.where(position >= start, position, -1))
+
+    def count(self, group: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        start, end = self._bounds(group, origin, origin)
+        return np.asarray(end - start)
+
+    def _bounds(self, group: np.ndarray, until: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        oldest, newest = self._key(group, origin - HISTORY), self._key(group, until)
+        return self._keys.searchsorted(oldest, "right"), self._keys.searchsorted(newest, "right")
+
+    @staticmethod
+    def _key(group: np.ndarray, day: np.ndarray) -> np.ndarray:
+        return (group.astype(np.int64) << 32) + day
+
+
+class Curves:
+    """Departures sorted by series, then day. Every array ends with a blank departure, which NONE points at.
+
+    Gaps between snapshots are bridged by straight lines. A bridged value depends on the snapshot after it, so the
+    curve of a departure that is still on sale must be read through `known`.
+    """
+
+    def __init__(
+        self,
+        members: Sequence[Series],
+        series: np.ndarray,
+        day: np.ndarray,
+        sales: np.ndarray,
+        capacity: np.ndarray | None = None,
+        calendar: Calendar = Calendar(),  # noqa: B008 (frozen)
+    ) -> None:
+        """`series` indexes `members`. `sales` and `capacity` are (departures, leads), NaN where unknown."""
+        self.members = members
+        self.series = np.append(series, NONE).astype(np.int64)
+        self.ids = np.array([member.id for member in members], np.int64)
+        self.day = np.append(day, day[-1] if len(day) else 0).astype(np.int64)
+        self.seasons = Seasons.of(calendar, self.day)
+        self.sales = _by_lead(sales, sales.shape[1])
+        self.leads = len(self.sales) - 1
+        self.reported_finals = self.sales[0].copy()  # glitches included
+        self.glitched = np.zeros(self.sales.shape, bool)
+        self.glitched[:, :-1] = find_glitches(self.series[:-1], self.day[:-1], self.sales[:, :-1])
+        self._set_aside = np.nonzero(self.glitched), self.sales[self.glitched]
+        self.sales[self.glitched] = np.nan
+        self.snapshot_before, self._snapshot_after = _bridge(self.sales)
+        self.capacity = None if capacity is None else _carry_forward(_by_lead(capacity, self.leads))
+        self.finals = self.sales[0]
+
+    def at(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
+        """Sales of departures that have left, or at leads no later than their last snapshot."""
+        return self.sales.take(self._cell(departures, lead))
+
+    def known(self, departures: np.ndarray, lead: np.ndarray | int, origin: np.ndarray) -> np.ndarray:
+        """Sales as far as they were known at `origin`."""
+        cell = self._cell(departures, lead)
+        return np.where(
+            self.day.take(departures) - self._snapshot_after.take(cell) <= origin, self.sales.take(cell), np.nan
+        )
+
+    def last_snapshot(self, departures: np.ndarray, origin: np.ndarray | int) -> np.ndarray:
+        """The lead of each departure's latest sound snapshot at `origin`; `leads` if it has none."""
+        return self.snapshot_before.take(self._cell(departures, np.maximum(self.day[departures] - origin, 0)))
+
+    def snapshots(self, departure: int) -> dict[int, float]:
+        """One departure's sound snapshots, by lead."""
+        leads = np.flatnonzero(self.snapshot_before[:-1, departure] == np.arange(self.leads))
+        return dict(zip(leads.tolist(), self.sales[leads, departure].tolist(), strict=True))
+
+    def glitches(self, departure: int) -> dict[int, float]:
+        """The rest of its snapshots."""
+        (leads, departures), sales = self._set_aside
+        return dict(zip(leads[departures == departure].tolist(), sales[departures == departure].tolist(), strict=True))
+
+    def seats(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
+        """The capacity last stated by that lead."""
+        cell = self._cell(departures, lead)
+        return np.full(cell.shape, np.nan, np.float32) if self.capacity is None else self.capacity.take(cell)
+
+    def departed_on(self, series: np.ndarray, day: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        """Each series' departure of that very day, if a forecast made at `origin` may learn from it."""
+        found = self.listed_on(series, day)
+        return np.where((day <= origin) & (day > origin - HISTORY) & self.learnable[found], found, NONE)
+
+    @cached_property
+    def learnable(self) -> np.ndarray:
+        return np.asarray(~np.isnan(self.finals) & ~self.seasons.excluded)
+
+    @cached_property
+    def weekly_group(self) -> np.ndarray:
+        return np.asarray(self.series * 7 + weekday(self.day))
+
+    @cached_property
+    def finished(self) -> Timeline:
+        """Departures with a final, by series."""
+        return Timeline(self.learnable, self.series, self.day)
+
+    @cached_property
+    def finished_by_weekday(self) -> Timeline:
+        return Timeline(self.learnable, self.weekly_group, self.day)
+
+    @cached_property
+    def listed(self) -> Timeline:
+        """Departures that have left or not, by series."""
+        return Timeline((self.series != NONE) & ~self.seasons.excluded, self.series, self.day)
+
+    @cached_property
+    def listed_by_weekday(self) -> Timeline:
+        return Timeline((self.series != NONE) & ~self.seasons.excluded, self.weekly_group, self.day)
+
+    def listed_on(self, series: np.ndarray, day: np.ndarray) -> np.ndarray:
+        """Each series' departure of that very day, whether it has left or not."""
+        first, table = self._by_day
+        return np.asarray(table[series, np.clip(day - first, 0, table.shape[1] - 1)])
+
+    @cached_property
+    def _by_day(self) -> tuple[int, np.ndarray]:
+        first = int(self.day.min()) - 1
+        table = np.full((len(self.members), self.day.max() - first + 2), NONE)
+        table[self.series[:-1], self.day[:-1] - first] = np.arange(len(self.day) - 1)
+        return first, table
+
+    def _cell(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
+        # NONE lands on the blank departure of the row before, and any lead that is too long on the blank last row.
+        return np.asarray(np.minimum(lead, self.leads).astype(np.int64) * len(self.day) + departures)
+
+
+def _by_lead(values: np.ndarray, leads: int) -> np.ndarray:
+    """Transpose to (leads, departures), with a blank lead and a blank departure added."""
+    result = np.full((leads + 1, len(values) + 1), np.nan, np.float32)
+    result[: values.shape[1], :-1] = values.T
+    return result
+
+
+def _carry_forward(values: np.ndarray) -> np.ndarray:
+    for lead in range(len(values) - 2, -1, -1):
+        np.copyto(values[lead], values[lead + 1], where=np.isnan(values[lead]))
+    return values
+
+
+def _bridge(sales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Fill the gaps of `sales` in place. Give, for each cell, the lead of the nearest snapshot before and after it."""
+    blank, seen = len(sales) - 1, ~np.isnan(sales)
+    before, after = np.full(sales.shape, blank, np.int16), np.full(sales.shape, -1, np.int16)
+    for lead in range(blank - 1, -1, -1):
+        before[lead] = np.where(seen[lead], np.int16(lead), before[lead + 1])
+    for lead in range(blank):
+        after[lead] = np.where(seen[lead], np.int16(lead), after[lead - 1])
+        gaps = np.flatnonzero(~seen[lead] & (after[lead] >= 0) & (before[lead] < blank))
+        if len(gaps):
+            early, late = before[lead, gaps], after[lead, gaps]
+            sales[lead, gaps] = sales[late, gaps] + (sales[early, gaps] - sales[late, gaps]) * (lead - late) / (
+                early - late
+            )
+    return before, after

@@ -1,0 +1,70 @@
+"""Past forecasts with their outcomes: what the pooled model and the intervals learn from.
+
+An example is made only from what was known at its origin, so a backtest makes them once and reuses them at each refit.
+"""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from paxcast_models.booking.cases import THIN, Cases
+from paxcast_models.booking.curves import HISTORY, Curves
+from paxcast_models.booking.evidence import Evidence
+from paxcast_models.booking.methods import AUTO, estimate
+from paxcast_models.booking.pooled import KNOTS
+from paxcast_models.progress import Progress, silent
+
+FULL_SERIES = 24  # up to this many series, every origin is used; beyond, as many examples as these would give
+PLAIN_SERIES = 4  # the same for plain methods, which only need enough to calibrate their intervals
+PLAIN_DAYS = 240  # and only from the latest departures
+SIGN, CONTEXT, FINAL = "sign:", "context:", "final:"
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def make_examples(
+    curves: Curves, starts: np.ndarray, methods: Sequence[str], first_fit: int, progress: Progress = silent
+) -> pl.DataFrame:
+    """Examples from `curves`, which hold whole markets, for fits from `first_fit` on.
+
+    `starts` is the sorted first departure day of every series, here or not: the more have started, the fewer of each
+    one's origins are drawn.
+
+    Columns: day, origin, lead, draw (its place in the lottery), actual, guess, scale, ceiling, the evidence's signs and
+    context, and each plain method's answer (NaN where it was not asked).
+    """
+    cases = Cases.before(curves, np.flatnonzero(curves.learnable), KNOTS[curves.leads > KNOTS])
+    cases = cases.where((_draw(cases, starts) < FULL_SERIES) & (cases.origin > first_fit - HISTORY))
+    parts = []
+    for part in cases.batches():
+        progress(0, "Learning from past departures")
+        evidence, draw = Evidence.of(part), _draw(part, starts)
+        columns = {
+            "day": part.day,
+            "origin": part.origin,
+            "lead": part.lead,
+            "draw": draw,
+            "actual": curves.finals[part.departure] / part.size,
+        }
+        columns |= {"guess": evidence.guess, "scale": evidence.scale, "ceiling": evidence.ceiling} | inputs(evidence)
+        asked = (draw < PLAIN_SERIES) & (part.day > first_fit - PLAIN_DAYS)
+        for method in (method for method in methods if method != AUTO):
+            finals = columns[FINAL + method] = np.full(len(part), np.nan)
+            finals[asked] = estimate(method, part.where(asked), evidence.guess[asked]).final
+        frame = pl.DataFrame(columns).with_columns(pl.selectors.float().cast(pl.Float32))
+        parts.append(frame.filter(~evidence.blind & (curves.finished.count(part.source, part.origin) >= THIN)))
+    return pl.concat(parts)
+
+
+def inputs(evidence: Evidence) -> dict[str, np.ndarray]:
+    signs = {SIGN + name: column for name, column in evidence.signs.items()}
+    return signs | {CONTEXT + name: column for name, column in evidence.context.items()}
+
+
+def _draw(cases: Cases, starts: np.ndarray) -> np.ndarray:
+    """A number from 0 to the count of series at the origin, decided by the market's name and spread over the days."""
+    market = np.array([zlib.crc32(member.market.encode()) / 2**32 for member in cases.curves.members])
+    return np.asarray(
+        (market[cases.series] + cases.origin * _GOLDEN) % 1 * np.maximum(starts.searchsorted(cases.origin), 1)
+    )

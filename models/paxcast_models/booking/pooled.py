@@ -1,0 +1,144 @@
+"""One model for all series, which corrects the first guess: a ridge regression and boosted trees, blended.
+
+Both learn the guess's error in units of its scale. How far each is trusted is settled on the latest departures, by
+copies that were fitted without them.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from paxcast_models.progress import Progress, silent
+from paxcast_models.trees import Trees
+
+KNOTS = np.array([1, 3, 7, 14, 28, 56, 112, 224, 365])  # the leads that are learned; others are interpolated
+MIN_ROWS = 100
+TREE_ROWS = 12_000
+PENALTY = 1500.0
+HALF_LIFE = 180.0  # days
+BANDWIDTH = 0.8  # in log lead
+CLIP = 3.0  # standard deviations of a sign
+TREE_CLIP = 1.0  # errors are cut to this, so that trees head for the median
+DOUBT = 30.0  # how many departure dates of evidence the usual blend counts for
+USUAL_BLEND = np.array([0.5, 0.5])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Inputs by row. The first `signs` columns of `x` are those that a linear model can use."""
+
+    x: np.ndarray
+    signs: int
+    lead: np.ndarray
+
+    def where(self, chosen: np.ndarray) -> "Rows":
+        return Rows(self.x[chosen], self.signs, self.lead[chosen])
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """Least absolute error with a ridge penalty, at each of KNOTS."""
+
+    spreads: np.ndarray  # (knots, signs)
+    slopes: np.ndarray  # (knots, signs + 1), the intercept last
+
+    @classmethod
+    def fit(cls, rows: Rows, y: np.ndarray, weights: np.ndarray) -> "Ridge":
+        spreads, slopes = np.ones((len(KNOTS), rows.signs)), np.zeros((len(KNOTS), rows.signs + 1))
+        for at, knot in enumerate(KNOTS):
+            closeness = np.exp(-0.5 * (np.log(rows.lead / knot) / BANDWIDTH) ** 2)
+            near = closeness > 0.1
+            if near.sum() < MIN_ROWS // 2:
+                continue
+            x, mass = rows.x[near, : rows.signs], (closeness * weights)[near]
+            spreads[at] = np.sqrt(mass @ x**2 / mass.sum()) + 0.05
+            x = _standard(x, spreads[at])
+            for _ in range(4):  # reweighted least squares
+                weighted = x.T * (mass / np.maximum(np.abs(y[near] - x @ slopes[at]), 0.3))
+                slopes[at] = np.linalg.solve(weighted @ x + PENALTY * np.eye(x.shape[1]), weighted @ y[near])
+        return cls(spreads, slopes)
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        result = np.zeros(len(rows.x))
+        for spreads, slopes, share in zip(self.spreads, self.slopes, knot_shares(rows.lead), strict=True):
+            near = share > 0
+            result[near] += share[near] * (_standard(rows.x[near, : rows.signs], spreads) * slopes).sum(axis=1)
+        return result
+
+
+@dataclass(frozen=True)
+class Pooled:
+    ridge: Ridge
+    trees: Trees
+    blend: np.ndarray  # the weights of the ridge's and the trees' corrections
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        return np.asarray(self.blend[0] * self.ridge.predict(rows) + self.blend[1] * self.trees.predict(rows.x))
+
+
+def fit_pooled(
+    rows: Rows, y: np.ndarray, size: np.ndarray, day: np.ndarray, seed: int, progress: Progress = silent
+) -> tuple[Pooled | None, np.ndarray]:
+    """The model, if there is enough to learn from, and each row's correction as made without seeing that row."""
+    dates, honest = np.unique(day), np.zeros(len(y))
+    latest = held_out(day)
+    if (~latest).sum() < MIN_ROWS:
+        return None, honest
+    weights = np.sqrt(size) * 0.5 ** ((dates[-1] - day) / HALF_LIFE)
+    by_lead = np.unique(rows.lead, return_inverse=True)[1]
+    weights /= (np.bincount(by_lead, np.sqrt(size)) / np.bincount(by_lead))[by_lead]  # every lead matters alike
+
+    def fit(chosen: np.ndarray) -> tuple[Ridge, Trees]:
+        part = rows.where(chosen), y[chosen], weights[chosen] / weights[chosen].mean()
+        return Ridge.fit(*part), _fit_trees(*part, seed)
+
+    ridge, trees = fit(~latest)
+    progress(0.5, "Fitting the pooled model")
+    corrections = np.array([ridge.predict(rows.where(latest)), trees.predict(rows.x[latest])])
+    blend = _choose_blend(corrections, y[latest], weights[latest], len(np.unique(day[latest])))
+    honest[latest] = blend @ corrections
+    return Pooled(*fit(np.ones(len(y), bool)), blend), honest
+
+
+def held_out(day: np.ndarray) -> np.ndarray:
+    """The rows of the latest departures, on which the model is tried before it learns from them."""
+    dates = np.unique(day)
+    return day >= dates[-min(90, len(dates) // 3)] if len(dates) >= 3 else np.ones(len(day), bool)
+
+
+def knot_shares(lead: np.ndarray) -> np.ndarray:
+    """The weights (knots, rows) that interpolate between KNOTS on a logarithmic scale."""
+    position = np.interp(np.log(lead), np.log(KNOTS), np.arange(len(KNOTS)))
+    return np.asarray(np.maximum(1 - np.abs(position - np.arange(len(KNOTS))[:, None]), 0))
+
+
+def _choose_blend(corrections: np.ndarray, y: np.ndarray, weights: np.ndarray, dates: int) -> np.ndarray:
+    options = np.array([pair for pair in product(np.linspace(0, 1, 6), repeat=2) if sum(pair) <= 1.21])
+    best = options[np.argmin(np.abs(y - options @ corrections) @ weights)]
+    return np.asarray((dates * best + DOUBT * USUAL_BLEND) / (dates + DOUBT))
+
+
+def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, seed: int) -> Trees:
+    from sklearn.ensemble import HistGradientBoostingRegressor  # slow to import, and not needed to serve
+    from threadpoolctl import threadpool_limits
+
+    # Drawing rows by weight is several times faster than scikit-learn's weighted fit, and bounds the work.
+    n, cumulative = min(len(y), TREE_ROWS), weights.cumsum()
+    drawn = cumulative.searchsorted((np.arange(n) + 0.5) / n * cumulative[-1])
+    model = HistGradientBoostingRegressor(
+        max_iter=50,
+        learning_rate=0.1,
+        max_leaf_nodes=12,
+        min_samples_leaf=60,
+        max_features=0.3,
+        max_bins=31,
+        early_stopping=False,
+        random_state=seed,
+    )
+    with threadpool_limits(1, "openmp"):  # trees this small are slower on several threads
+        return Trees.of(model.fit(rows.x[drawn], y[drawn].clip(-TREE_CLIP, TREE_CLIP)))
+
+
+def _standard(x: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    return np.column_stack([(x / spreads).clip(-CLIP, CLIP), np.ones(len(x))])
