@@ -9,7 +9,9 @@ from paxcast import logs
 from paxcast.auth import commands as auth
 from paxcast.calendars import commands as calendars
 from paxcast.demo import commands as demo
+from paxcast.exports import commands as exports
 from paxcast.forecasts import commands as forecasts
+from paxcast.imports import commands as imports
 from paxcast.jobs import commands as jobs
 from paxcast.passengers import commands as passengers
 from paxcast.registry import commands as registry
@@ -34,6 +36,8 @@ app.command()(passengers.classify)
 app.command()(passengers.prospects)
 app.command()(passengers.erase)
 train.command("passengers")(passengers.train)
+export.command("sales")(exports.export_command("sales"))
+export.command("trips")(exports.export_command("trips"))
 export.command("features")(passengers.export_features)
 app.command()(web.serve)
 app.command()(jobs.worker)
@@ -42,7 +46,10 @@ app.command()(store.copy)
 app.command()(auth.audit_log)
 
 GROUPS = {
+    "import": imports.load,
+    "imports": imports.history,
     "export": export,
+    "delete": exports.delete,
     "train": train,
     "models": registry.models,
     "jobs": jobs.jobs,

@@ -5,6 +5,7 @@ from paxcast.auth import tables as auth
 from paxcast.calendars import tables as calendars
 from paxcast.console import tables as console
 from paxcast.forecasts import tables as forecasts
+from paxcast.imports import tables as imports
 from paxcast.issued import tables as issued
 from paxcast.jobs import tables as jobs
 from paxcast.overrides import tables as overrides
@@ -20,6 +21,7 @@ __all__ = [
     "calendars",
     "console",
     "forecasts",
+    "imports",
     "issued",
     "jobs",
     "metadata",

@@ -5,11 +5,13 @@ from typing import Any
 from paxcast.forecasts.backtests import BACKTEST
 from paxcast.forecasts.table import REFRESH
 from paxcast.forecasts.training import TRAINING
+from paxcast.imports.job import IMPORT
 from paxcast.jobs.context import JobKind
 from paxcast.passengers import scoring as passenger_scoring
 from paxcast.passengers import training as passenger_training
 
 _ALL: list[JobKind[Any]] = [
+    IMPORT,
     TRAINING,
     REFRESH,
     BACKTEST,

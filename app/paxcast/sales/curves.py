@@ -65,6 +65,18 @@ def latest_day(conn: sa.Connection) -> date | None:
     return latest and min(latest, clock.today())
 
 
+def last_observations(conn: sa.Connection, departures: pl.DataFrame) -> pl.DataFrame:
+    """`last_observed` and the `cumulative_sales` then, for the stored ones among pairs of series id and date."""
+    curves = tables.curves.c
+    key = curves.series_id, curves.departure_date
+    stored = bulk.read(
+        conn, sa.select(*key, curves.last_observed, curves.sales).where(bulk.among(conn, departures, *key))
+    )
+    leads = (stored["departure_date"] - stored["last_observed"]).dt.total_days()
+    sold = [np.frombuffer(cells, CELL)[lead] for cells, lead in zip(stored["sales"], leads, strict=True)]
+    return stored.drop("sales").with_columns(cumulative_sales=np.array(sold, np.int64))
+
+
 def observations(conn: sa.Connection, wanted: Departures) -> Iterator[pl.DataFrame]:
     """The stored observations with the columns of an import, in at least one frame, sorted by series and date."""
     found = series.find(conn, wanted).sort(series.NAMES)

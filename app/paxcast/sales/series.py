@@ -7,7 +7,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from paxcast.sales import tables
-from paxcast.sales.schemas import SeriesFilter
+from paxcast.sales.schemas import SeriesFilter, StoredSeries
+from paxcast.schemas import Page
 from paxcast.store import bulk
 
 NAMES = ("service", "origin", "destination", "cabin")
@@ -32,6 +33,22 @@ def find(conn: sa.Connection, wanted: SeriesFilter | None = None, ids: Iterable[
     if ids is not None:
         select = select.where(has_id(conn, series.c.id, ids))
     return bulk.read(conn, select.order_by(series.c.id))
+
+
+def list_series(conn: sa.Connection, wanted: SeriesFilter, page: Page) -> list[StoredSeries]:
+    curves, day = tables.curves.c, tables.curves.c.departure_date
+    series = sa.select(tables.series).where(matches(wanted)).order_by("key").limit(page.limit).offset(page.offset)
+    shown = series.subquery().c
+    names = [shown[name] for name in NAMES]
+    select = sa.select(
+        *names,
+        sa.func.count().label("departures"),
+        sa.func.min(day).label("first_departure"),
+        sa.func.max(day).label("last_departure"),
+        sa.func.max(curves.last_observed).label("last_observed"),
+    )
+    select = select.where(curves.series_id == shown.id).group_by(shown.key, *names).order_by(shown.key)
+    return [StoredSeries(**row) for row in conn.execute(select).mappings()]
 
 
 def matches(wanted: SeriesFilter) -> sa.ColumnElement[bool]:

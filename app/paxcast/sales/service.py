@@ -6,13 +6,14 @@ none overwrites a curve that another has just read, and none can deadlock.
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from paxcast.errors import Invalid
+from paxcast.auth import audit
 from paxcast.sales import series, tables
 from paxcast.sales.curves import CELL, UNKNOWN, departing, unpack
 from paxcast.sales.schemas import Departures
@@ -22,24 +23,53 @@ _CURVES_PER_STEP = 10_000
 _KEY = ["series_id", "departure_date"]
 
 
-def merge(conn: sa.Connection, observations: pl.DataFrame) -> Counter[str]:
-    """Store `observations` over what is known of their departures. Counts them as `new`, `changed` or `unchanged`.
+class Writer:
+    """Stores observations a part at a time, and counts them as `new`, `changed` or `unchanged`.
 
-    The frame has the four names, `departure_date`, `days_before`, `cumulative_sales` and perhaps `capacity`, and holds
-    each observation once. A null capacity leaves the stored one.
+    Unless it is to `keep_other_days`, the other days of their departures are forgotten, and counted as `removed`.
     """
-    return _write(conn, observations, keep_other_days=True)
+
+    def __init__(self, conn: sa.Connection, *, keep_other_days: bool = True) -> None:
+        self._conn, self._keep_other_days = conn, keep_other_days
+        self._revision = revisions.bump(conn, "sales")
+        self._counts: Counter[str] = Counter()
+        self._touched: set[int] = set()
+
+    def write(self, observations: pl.DataFrame) -> None:
+        """Take `series_id`, `departure_date`, `days_before`, `cumulative_sales` and perhaps `capacity`.
+
+        Each observation comes once, and a departure's are next to each other. A null capacity leaves the stored one.
+        """
+        if "capacity" not in observations:
+            observations = observations.with_columns(capacity=pl.lit(None, pl.Int32))
+        for departures, cells in _steps(observations):
+            rows = _revise(self._conn, departures, cells, self._keep_other_days, self._counts)
+            bulk.insert(self._conn, tables.curves, rows.filter(~pl.col("stored")).drop("stored"))
+            bulk.upsert(self._conn, tables.curves, rows.filter("stored").drop("stored"))
+            self._touched.update(rows["series_id"].unique())
+
+    def finish(self) -> Counter[str]:
+        touched = series.has_id(self._conn, tables.series.c.id, self._touched)
+        self._conn.execute(tables.series.update().where(touched).values(revision=self._revision))
+        self._conn.execute(tables.series.delete().where(tables.series.c.revision == 0))  # registered, but never written
+        return self._counts
 
 
-def replace(conn: sa.Connection, observations: pl.DataFrame) -> Counter[str]:
-    """Like `merge`, but the departures' other days are forgotten, and counted as `removed`."""
-    return _write(conn, observations, keep_other_days=False)
+def merge(conn: sa.Connection, observations: pl.DataFrame) -> Counter[str]:
+    """Store a frame like those that `Writer` takes, but in any order and with series' names in place of ids."""
+    writer = Writer(conn)
+    named = observations.with_columns(
+        (pl.col(name).cast(pl.String).fill_null("") if name in observations else pl.lit("")).alias(name)
+        for name in series.NAMES
+    )
+    names = named.select(series.NAMES).unique()
+    writer.write(named.join(names.with_columns(series_id=series.register(conn, names)), on=series.NAMES).sort(_KEY))
+    return writer.finish()
 
 
 def delete(conn: sa.Connection, wanted: Departures) -> int:
     """Forget the departures' curves, and any series left without one. Returns the number of departures."""
-    if not wanted.model_dump(include=set(Departures.model_fields), exclude_none=True):
-        raise Invalid("Say which sales to delete: name a series, or give the first or last departure date.")
+    wanted.require_some("sales")
     revision = revisions.bump(conn, "sales")
     curves = tables.curves
     doomed = departing(wanted.departure_from, wanted.departure_to)
@@ -52,42 +82,18 @@ def delete(conn: sa.Connection, wanted: Departures) -> int:
         curves.delete().where(doomed, curves.c.series_id.in_(sa.select(tables.series.c.id).where(touched)))
     )
     conn.execute(tables.series.delete().where(touched, ~has_curves))
+    audit.record(conn, "sales deleted", **wanted.model_dump(exclude_none=True), departures=deleted.rowcount)
     return deleted.rowcount
 
 
-def _write(conn: sa.Connection, observations: pl.DataFrame, keep_other_days: bool) -> Counter[str]:
-    revision = revisions.bump(conn, "sales")
-    counts: Counter[str] = Counter()
-    touched: set[int] = set()
-    for departures, cells in _steps(conn, observations):
-        rows = _revise(conn, departures, cells, keep_other_days, counts)
-        bulk.insert(conn, tables.curves, rows.filter(~pl.col("stored")).drop("stored"))
-        bulk.upsert(conn, tables.curves, rows.filter("stored").drop("stored"))
-        touched.update(rows["series_id"].unique())
-    conn.execute(
-        tables.series.update().where(series.has_id(conn, tables.series.c.id, touched)).values(revision=revision)
-    )
-    return counts
-
-
-def _steps(conn: sa.Connection, observations: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+def _steps(observations: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Some departures at a time, with their observations, whose `curve` is a position among those departures."""
-    absent = {name: "" for name in series.NAMES if name not in observations}
-    observations = observations.with_columns(**{name: pl.lit(empty) for name, empty in absent.items()})
-    if "capacity" not in observations:
-        observations = observations.with_columns(capacity=pl.lit(None, pl.Int32))
-    observations = observations.with_columns(pl.col(series.NAMES).cast(pl.String).fill_null(""))
-    names = observations.select(series.NAMES).unique()
-    cells = (
-        observations.join(names.with_columns(series_id=series.register(conn, names)), on=series.NAMES)
-        .drop(series.NAMES)
-        .sort(_KEY)
-        .with_columns(curve=pl.struct(_KEY).rle_id())
-    )
-    departures = cells.filter(pl.col("curve").is_first_distinct()).select(_KEY)
-    for start in range(0, departures.height, _CURVES_PER_STEP):
-        step = cells.filter(pl.col("curve").is_between(start, start + _CURVES_PER_STEP, closed="left"))
-        yield departures.slice(start, _CURVES_PER_STEP), step.with_columns(pl.col("curve") - start)
+    is_first = pl.any_horizontal(pl.col(_KEY).ne_missing(pl.col(_KEY).shift()))
+    cells = observations.with_columns(curve=is_first.cum_sum() - 1)
+    starts = cells.select(is_first.arg_true()).to_series()
+    for start, end in pairwise([*starts.gather_every(_CURVES_PER_STEP), cells.height]):
+        step = cells[start:end].with_columns(pl.col("curve") - pl.col("curve").first())
+        yield step.filter(is_first).select(_KEY), step
 
 
 def _revise(

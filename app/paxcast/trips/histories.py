@@ -7,6 +7,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from paxcast import clock
+from paxcast.sales import series
+from paxcast.sales.schemas import Departures
 from paxcast.store import bulk
 from paxcast.trips import packing, tables
 
@@ -28,6 +30,22 @@ def batches(
     """
     for coded in coded_batches(conn, ["departure_date", *columns], shard):
         yield _finish(conn, coded, until, columns)
+
+
+def matching(conn: sa.Connection, wanted: Departures) -> Iterator[pl.DataFrame]:
+    """`batches` of the trips on a series or in a range of departures."""
+    for coded in coded_batches(conn):
+        yield packing.decode(conn, coded.filter(is_among(conn, wanted)).select(COLUMNS))
+
+
+def is_among(conn: sa.Connection, wanted: Departures) -> pl.Expr:
+    """The condition on a coded frame that `wanted` stands for."""
+    day = pl.col("departure_date").cast(pl.Date)
+    condition = day.is_between(wanted.departure_from or date.min, wanted.departure_to or date.max)
+    for field in series.NAMES:
+        if (name := getattr(wanted, field)) is not None:
+            condition &= pl.col(field).fill_null(0) == packing.number_of(conn, field, name)
+    return condition
 
 
 def of(

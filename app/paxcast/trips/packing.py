@@ -112,6 +112,16 @@ def unpack(conn: sa.Connection, histories: sa.Select[*tuple[object, ...]], colum
     return pl.DataFrame(coded)
 
 
+def number_of(conn: sa.Connection, field: str, name: str) -> int:
+    """A name's number: 0 if it is empty, and -1 if no trip ever had it."""
+    key = _key(field, name).replace("\0", "\n")  # neither is ever stored, and PostgreSQL cannot be asked for the first
+    return (conn.scalar(sa.select(tables.names.c.id).filter_by(key=key)) or -1) if fold(name) else 0
+
+
+def _key(field: str, name: str) -> str:
+    return f"{field}:{fold(name)}"
+
+
 def _unknown(field: str) -> float:
     return np.nan if RECORD[field].kind == "f" else int(np.iinfo(RECORD[field]).min)
 
@@ -121,7 +131,7 @@ def _number(conn: sa.Connection, column: pl.Series) -> pl.Series:
     written = column.drop_nulls().unique().sort().to_frame("name")
     if written.is_empty():
         return column.cast(pl.Int32)
-    written = written.with_columns(key=pl.Series([f"{column.name}:{fold(name)}" for name in written["name"]]))
+    written = written.with_columns(key=pl.Series([_key(column.name, name) for name in written["name"]]))
     known = bulk.read(conn, sa.select(names.c.id, names.c.key).where(bulk.among(conn, written[["key"]], names.c.key)))
     new = written.join(known, on="key", how="anti", maintain_order="left").unique(
         "key", keep="first", maintain_order=True

@@ -4,50 +4,75 @@ Every writer first bumps the "trips" revision, which holds a lock until it commi
 """
 
 from collections import Counter
-from datetime import date
+from collections.abc import Collection
 
 import polars as pl
 import sqlalchemy as sa
 
+from paxcast.auth import audit
 from paxcast.errors import Invalid
-from paxcast.sales.series import fold
+from paxcast.sales.schemas import Departures
 from paxcast.store import bulk, revisions
 from paxcast.trips import histories, packing, tables
 from paxcast.trips.matching import reconcile
 
 
+class Writer:
+    """Stores trips a part at a time. It `counts` them as `new`, `changed` or `unchanged`, and refunds as `removed`."""
+
+    def __init__(self, conn: sa.Connection) -> None:
+        revisions.bump(conn, "trips")
+        self._conn = conn
+        self.counts: Counter[str] = Counter()
+
+    def require_currency(self, possible: Collection[str]) -> None:
+        """Fares are added up, so the stored ones must be in a currency that the new ones may be in."""
+        names = tables.names.c
+        others = sa.select(names.id).where(names.key.like("currency:%"), names.name.not_in(possible))
+        if self._conn.scalar(others.limit(1)) is None:
+            return
+        # A name outlives its trips, so look for one that is still stored.
+        for stored in histories.batches(self._conn, columns=["currency"]):
+            if other := set(stored["currency"].drop_nulls().unique()) - set(possible):
+                raise Invalid(
+                    f"These fares are in {' or '.join(sorted(possible))}, but the stored ones are in {min(other)}, and "
+                    "fares in more than one currency cannot be added up. Convert them, or delete the stored trips."
+                )
+
+    def write(self, trips: pl.DataFrame) -> None:
+        """Take `passenger_id`, `departure_date`, `fare` and any other columns of `packing.SCHEMA`.
+
+        Each `trip_id` comes once, and all of a passenger's rows are in one part. A null leaves the stored value.
+        A row whose `refunded` is true removes its trip, and needs nothing but a `trip_id`.
+        """
+        conn, schema = self._conn, {**packing.SCHEMA, "refunded": pl.Boolean()}
+        trips = trips.with_columns(pl.lit(None).alias(name) for name in schema if name not in trips)
+        trips = trips.select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+        incoming = packing.encode(conn, trips.with_columns(pl.col("refunded").fill_null(False)))
+        passengers = pl.concat([incoming["passenger_id"].drop_nulls(), _owners(conn, incoming["trip_id"].drop_nulls())])
+        before = histories.coded_of(conn, passengers).select(histories.COLUMNS)
+        outcome = reconcile(before, incoming)
+        _rewrite(conn, before, outcome.dropped, outcome.added)
+        self.counts.update(outcome.counts)
+
+
 def merge(conn: sa.Connection, trips: pl.DataFrame) -> Counter[str]:
-    """Store `trips`, counting them as `new`, `changed` or `unchanged`, and the stored ones that they have `removed`.
+    """Store one frame like those that `Writer` takes."""
+    writer = Writer(conn)
+    writer.write(trips)
+    return writer.counts
 
-    The frame has `passenger_id`, `departure_date`, `fare` and any other columns of `packing.SCHEMA`, and holds each
-    `trip_id` once. A row whose `refunded` is true removes its trip, and needs nothing but a `trip_id`. A null leaves
-    the stored value. A file that is merged in several parts keeps each passenger in one of them.
-    """
+
+def delete(conn: sa.Connection, wanted: Departures) -> int:
+    """Forget the trips on a series or in a range of departures. Returns their number."""
+    wanted.require_some("trips")
     revisions.bump(conn, "trips")
-    schema = {**packing.SCHEMA, "refunded": pl.Boolean()}
-    trips = trips.select(
-        (pl.col(name) if name in trips else pl.lit(None)).cast(dtype).alias(name) for name, dtype in schema.items()
-    )
-    _require_one_currency(conn, trips["currency"])
-    incoming = packing.encode(conn, trips.with_columns(pl.col("refunded").fill_null(False)))
-    passengers = pl.concat([incoming["passenger_id"].drop_nulls(), _owners(conn, incoming["trip_id"].drop_nulls())])
-    before = histories.coded_of(conn, passengers).select(histories.COLUMNS)
-    outcome = reconcile(before, incoming)
-    _rewrite(conn, before, outcome.dropped, outcome.added)
-    return outcome.counts
-
-
-def delete(conn: sa.Connection, first: date | None, last: date | None) -> int:
-    """Forget the trips that depart from `first` to `last`. Returns their number."""
-    if first is None and last is None:
-        raise Invalid("Say which trips to delete: give the first or last departure date.")
-    revisions.bump(conn, "trips")
-    doomed = pl.col("departure_date").cast(pl.Date).is_between(first or date.min, last or date.max)
-    deleted = 0
+    doomed, deleted = histories.is_among(conn, wanted), 0
     for before in histories.coded_batches(conn):
         dropped = before.select(doomed).to_series()
         _rewrite(conn, before, dropped, before.clear())
         deleted += int(dropped.sum())
+    audit.record(conn, "trips deleted", **wanted.model_dump(exclude_none=True), trips=deleted)
     return deleted
 
 
@@ -99,21 +124,3 @@ def _recount_days(conn: sa.Connection, removed: pl.DataFrame, added: pl.DataFram
     stored = bulk.read(conn, sa.select(days).where(bulk.among(conn, steps.select(day.unique()), days.c.departure_date)))
     bulk.upsert(conn, days, pl.concat([stored, steps]).group_by("departure_date").sum())
     conn.execute(days.delete().where(days.c.trips == 0))
-
-
-def _require_one_currency(conn: sa.Connection, currencies: pl.Series) -> None:
-    """Fares are added up, so new trips must be in the currency of the stored ones."""
-    names = tables.names.c
-    for currency in currencies.drop_nulls().unique():
-        others = sa.select(names.id).where(names.key.like("currency:%"), names.key != f"currency:{fold(currency)}")
-        if conn.scalar(others.limit(1)) is None:
-            continue
-        # A name outlives its trips, so look for one that is still stored.
-        for stored in histories.batches(conn, columns=["currency"]):
-            if other := next(
-                (name for name in stored["currency"].drop_nulls().unique() if fold(name) != fold(currency)), None
-            ):
-                raise Invalid(
-                    f"These fares are in {currency}, but the stored ones are in {other}, and fares in two currencies "
-                    f"cannot be added up. Convert them to {other}, or delete the stored trips first."
-                )

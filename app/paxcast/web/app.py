@@ -8,7 +8,9 @@ from fastapi_offline import FastAPIOffline
 from paxcast.auth import routes as auth
 from paxcast.auth.gate import Gate
 from paxcast.calendars import routes as calendars
+from paxcast.exports import routes as exports
 from paxcast.forecasts import routes as forecasts
+from paxcast.imports import routes as imports
 from paxcast.jobs import routes as jobs
 from paxcast.passengers import routes as passengers
 from paxcast.registry import routes as registry
@@ -17,6 +19,8 @@ from paxcast.web import health, problems
 from paxcast.web.traffic import Traffic
 
 ROUTERS = [
+    imports.router,
+    exports.router,
     forecasts.router,
     passengers.router,
     calendars.router,

@@ -75,6 +75,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_derived_frames")),
     )
     op.create_table(
+        "import_profiles",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("reading", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_import_profiles")),
+    )
+    op.create_table(
+        "imports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("report", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_imports")),
+    )
+    op.create_table(
         "issued_forecasts",
         sa.Column("as_of", sa.Date(), nullable=False),
         sa.Column("forecasts", sa.LargeBinary(), nullable=False),
@@ -207,6 +219,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("series_id", "departure_date", name=op.f("pk_curves")),
     )
     op.create_index(op.f("ix_curves_last_observed"), "curves", ["last_observed"], unique=False)
+    op.create_table(
+        "import_uploads",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_import_uploads_job_id")),
+        sa.PrimaryKeyConstraint("job_id", "position", name=op.f("pk_import_uploads")),
+    )
     op.create_table(
         "job_shards",
         sa.Column("id", sa.Text(), nullable=False),

@@ -1,0 +1,104 @@
+"""A file's bytes as text, a chunk of whole lines at a time."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from paxcast.errors import Invalid
+from paxcast.imports import limits
+from paxcast.imports.schemas import option
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_SAMPLE_BYTES = 1 << 16
+_CHUNK_CHARACTERS = 8 << 20
+_CHUNK_LINES = 250_000
+
+
+class Text:
+    """Every line ends in a line feed, whatever the file has."""
+
+    def __init__(self, file: IO[bytes], encoding: str | None) -> None:
+        self._file, self._size = file, file.seek(0, io.SEEK_END)
+        self.encoding = encoding or _detect(file)
+        file.seek(0)
+        try:
+            self._stream = io.TextIOWrapper(file, self.encoding, newline=None)
+        except (LookupError, ValueError):
+            raise Invalid(f"{self.encoding} is not an encoding. Usual ones are utf-8, gb18030 and cp1252.") from None
+        self._pending = ""
+
+    @property
+    def share(self) -> float:
+        return self._file.tell() / self._size
+
+    def peek(self) -> str:
+        """The start of the text. Call this first: it drops the byte-order mark."""
+        with self._decoding():
+            self._pending = self._stream.read(1 << 16).lstrip("\ufeff")
+        return self._pending
+
+    def whole(self) -> str:
+        limits.check(self._size, limits.JSON_BYTES, "bytes in a JSON array", "Send JSON Lines, CSV or Parquet.")
+        with self._decoding():
+            return self._pending + self._stream.read()
+
+    def chunk(self, characters: int = _CHUNK_CHARACTERS) -> str:
+        """About so many characters, up to the end of a line. Empty at the end of the file."""
+        chunk, self._pending = self._pending, ""
+        with self._decoding():
+            chunk += self._stream.read(max(0, characters - len(chunk)))
+        if not chunk.endswith("\n"):
+            chunk += self._line()
+        while chunk.count("\n") > _CHUNK_LINES:  # short lines take far more memory as rows than as text
+            middle = chunk.index("\n", len(chunk) // 2) + 1
+            if middle == len(chunk):
+                break
+            chunk, self._pending = chunk[:middle], chunk[middle:] + self._pending
+        return chunk
+
+    def lines(self) -> Iterator[str]:
+        while self._pending:
+            line, end, self._pending = self._pending.partition("\n")
+            yield line + end
+        yield from iter(self._line, "")
+
+    def release(self) -> None:
+        """Leave the file open for its owner."""
+        self._stream.detach()
+
+    def _line(self) -> str:
+        with self._decoding():
+            line = self._stream.readline(limits.LINE_BYTES + 1)
+        limits.check(len(line), limits.LINE_BYTES, "characters in a line", "Is it a table?")
+        return line
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError:
+            raise Invalid(
+                f"The file is not {self.encoding} text. If it is text at all, give its encoding with "
+                f"{option('encoding', 'NAME')}."
+            ) from None
+
+
+def _detect(file: IO[bytes]) -> str:
+    """Plain ASCII says nothing about the encoding, so only the other lines are shown to the detector."""
+    file.seek(0)
+    sample = b""
+    while len(sample) < _SAMPLE_BYTES and (chunk := file.read(1 << 20) + file.readline(limits.LINE_BYTES)):
+        if not _is_plain(chunk):
+            sample += b"".join(line for line in chunk.splitlines(keepends=True) if not _is_plain(line))
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    return codecs.lookup(found or "utf-8").name
+
+
+def _is_plain(line: bytes) -> bool:
+    return line.isascii() and b"\0" not in line
