@@ -83,8 +83,8 @@ class _Pass:
 
     def __init__(self, networks: Networks) -> None:
         count, self.hidden_units, inputs = networks.first.shape
-        self.first: Floats = networks.first.reshape(count * self.hidden_units, inputs) / 2
-        self.second: Floats = networks.second[:, :, :-1] / 4
+        self.first = networks.first.reshape(count * self.hidden_units, inputs) / np.float32(2)
+        self.second = networks.second[:, :, :-1] / np.float32(4)
         self.offset = self.second.sum(axis=2, keepdims=True) + networks.second[:, :, -1:] / 2
 
     def forward(self, x: Floats) -> tuple[Floats, Floats]:

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from paxcast_models.passenger.columns import ATTRIBUTES
 from paxcast_models.passenger.features import Columns, stack
 
 _REACH = 5.0  # deviations from the mean, beyond which an input says no more
 _PENALTY = 100.0  # The inputs overlap a great deal; this much spreads the weight among them.
+_PENALTIES = dict.fromkeys(ATTRIBUTES, 300.0) | {"chance": 10.0}  # most attributes say little, and BG/NBD says much
 
 
 class Logistic(msgspec.Struct, frozen=True, tag="logistic"):
@@ -24,7 +26,7 @@ class Logistic(msgspec.Struct, frozen=True, tag="logistic"):
     def fit(cls, inputs: Columns, rises: NDArray[np.bool_], names: tuple[str, ...]) -> Self:
         x = stack(inputs, names)
         means, deviations = np.nanmean(x, axis=0), np.maximum(np.nanstd(x, axis=0), 1e-6)
-        penalty = _PENALTY if len(names) > 1 else 1.0
+        penalty = np.array([_PENALTIES.get(name, _PENALTY) for name in names]) if len(names) > 1 else 1.0
         weights, intercept = fit_weights(_standardised(x, means, deviations), rises, np.zeros(len(names)), penalty)
         return cls(names, means, deviations, weights, intercept)
 
@@ -36,7 +38,7 @@ def fit_weights(
     x: NDArray[np.float64],
     rises: NDArray[np.bool_],
     prior: NDArray[np.float64],
-    penalty: float,
+    penalty: float | NDArray[np.float64],
     least: float | None = None,
 ) -> tuple[NDArray[np.float64], float]:
     """The weights, none below `least`, and intercept that minimise log loss + penalty / 2 * |weights - prior|^2."""

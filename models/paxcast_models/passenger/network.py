@@ -24,7 +24,6 @@ AVERAGED = 4
 _SEARCH_ROWS = 1_200  # to train on, and as many to be judged on
 _GENERATIONS_PER_DRAW = 5
 _PERTURBATION = 0.1
-_LEFT_OUT = ("value", "chance")  # the other members' whole input
 
 
 class Network(msgspec.Struct, frozen=True, tag="network"):
@@ -62,7 +61,7 @@ class Start:
     def search(cls, rows: Rows, names: tuple[str, ...], settings: Settings, progress: Progress) -> Self:
         """`settings.method` is one of the paper's. Nothing but `rows` is ever seen."""
         rng, literal = np.random.default_rng(settings.seed), settings.preset == "paper"
-        names = tuple(name for name in names if (name in (*ATTRIBUTES, "trips") if literal else name not in _LEFT_OUT))
+        names = tuple(name for name in names if name in (*ATTRIBUTES, "trips") or not literal)
         balanced = rows.balanced(PAPER_ROWS, rng)
         coding = Coding.fit(stack(balanced.inputs, names), cumulative=not literal)
         rows = balanced if literal else rows
