@@ -28,6 +28,7 @@ app = typer.Typer(
 train = typer.Typer(help="Train a model, save it as a new version and serve it.")
 export = typer.Typer(help="Write stored data to a file.")
 
+app.command()(demo.demo)
 app.command()(forecasts.forecast)
 app.command()(forecasts.backtest)
 app.command()(forecasts.borrow)

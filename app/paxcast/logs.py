@@ -15,6 +15,10 @@ def event(name: str, error: BaseException | None = None, **fields: object) -> No
     _log.log(logging.ERROR if error else logging.INFO, name, exc_info=error, extra={"fields": fields})
 
 
+def level() -> int:
+    return _log.getEffectiveLevel()
+
+
 def configure(level: int = logging.INFO) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())

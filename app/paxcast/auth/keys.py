@@ -17,6 +17,8 @@ from paxcast.store.database import Database, lock
 LEASE = 0.25
 """Seconds for which an API process trusts a key that it has looked up."""
 
+FIRST = KeyRequest(name="first admin", role=Role.ADMIN)
+
 
 def digest(secret: str) -> str:
     """A fast hash is enough: keys are 256 random bits, not passwords."""
@@ -37,7 +39,7 @@ def create_first(conn: Connection) -> NewKey | None:
     lock(conn, "first key")
     if conn.scalar(select(api_keys.c.id).limit(1)) is not None:
         return None
-    return create(conn, KeyRequest(name="first admin", role=Role.ADMIN))
+    return create(conn, FIRST)
 
 
 def list_keys(conn: Connection) -> list[Key]:

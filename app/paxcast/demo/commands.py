@@ -1,12 +1,19 @@
 """`paxcast simulate` and `paxcast demo`."""
 
+import logging
+import sys
+import tempfile
+import webbrowser
 from datetime import date
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from paxcast import logs
 from paxcast.terminal import day_option
+from paxcast.web.commands import Host, Port
 
 if TYPE_CHECKING:
     from paxcast.exports.files import Frames
@@ -20,6 +27,53 @@ Days = Annotated[int, typer.Option(min=1, max=7300, help="The length of the hist
 End = Annotated[date, day_option("The last day with data.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same options and seed give the same file.")]
 Country = Annotated[str, typer.Option(help="Whose public holidays the travellers keep.")]
+
+
+WELCOME = """
+Paxcast is serving simulated data, which is discarded when you press Ctrl-C.
+
+Console, signed in:  {url}{sign_in}
+API documentation:   {url}/docs
+Admin key:           {key}
+
+How many tickets will the next departures sell?
+
+  curl -H "Authorization: Bearer {key}" "{url}/v1/forecasts?service=SIM101&cabin=economy&limit=3"
+
+Who will be high-value in a year?
+
+  curl -H "Authorization: Bearer {key}" "{url}/v1/prospects?limit=3"
+  curl -H "Authorization: Bearer {key}" -H "Content-Type: application/json" {url}/v1/passengers/classify \\
+    -d '{{"passenger_ids": ["SIM00000001", "SIM00000002", "SIM00000003"]}}'
+"""
+
+
+def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Train on simulated data and serve it. Your own database is not touched."""
+    from paxcast.auth import keys
+    from paxcast.console.sessions import sign_in_path
+    from paxcast.demo import service
+    from paxcast.settings import Settings
+    from paxcast.store.database import open_database
+    from paxcast.web import server
+
+    with (
+        server.listen(host, port) as listener,
+        tempfile.TemporaryDirectory(prefix="paxcast-demo-") as folder,
+        open_database(f"sqlite:///{folder}/demo.db") as db,
+    ):
+        typer.echo("Simulating sales and trips...")
+        service.load(db)
+        typer.echo("Training both models...")
+        service.train(db)
+        with db.write() as conn:
+            key = keys.create(conn, keys.FIRST).key
+        url, sign_in = server.url_of(listener), sign_in_path(db, key)
+        typer.echo(WELCOME.format(url=url, key=key, sign_in=sign_in))
+        if sys.stdout.isatty():  # in a thread, since a browser can hold its caller until it is closed
+            Thread(target=webbrowser.open, args=[url + sign_in_path(db, key)], daemon=True).start()
+        logs.configure(logging.WARNING)
+        server.serve(db, Settings().admin_key, listener, with_worker=True)
 
 
 @simulate.command()

@@ -1,5 +1,6 @@
 """`paxcast jobs` and `paxcast worker`."""
 
+import logging
 import os
 import signal
 import sys
@@ -35,6 +36,7 @@ def cancel(job_id: str) -> None:
 
 def worker(
     attached: Annotated[bool, typer.Option(hidden=True, help="Stop when standard input closes.")] = False,
+    log_level: Annotated[int, typer.Option(hidden=True)] = logging.INFO,
 ) -> None:
     """Run background jobs. Start as many as you like, on any machine that reaches the database."""
     stop = threading.Event()
@@ -52,7 +54,7 @@ def worker(
     from paxcast.jobs.worker import working
     from paxcast.store.database import open_database
 
-    logs.configure()
+    logs.configure(log_level)
     with open_database() as db, working(db):
         while not stop.wait(1):  # Windows delivers Ctrl-C only between waits
             pass

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, func, insert, select, true, update
 from paxcast import clock
 from paxcast.auth import audit
 from paxcast.errors import Conflict, NotFound, Unavailable
+from paxcast.imports.tables import uploads
 from paxcast.jobs.schemas import UNFINISHED, JobRecord, JobSettings, Status
 from paxcast.jobs.tables import job_shards, jobs
 from paxcast.schemas import Page
@@ -86,5 +87,6 @@ def finish(conn: Connection, job_id: str, status: Status, **outcome: object) -> 
     """End a job. False if it had ended already: whoever ends it first decides its outcome."""
     values = {"status": status, "activity": status.capitalize(), "finished_at": clock.now(), **outcome}
     ended = conn.execute(update(jobs).filter_by(id=job_id).where(jobs.c.status.in_(UNFINISHED)).values(values))
-    conn.execute(delete(job_shards).filter_by(job_id=job_id))
+    for scratch in (job_shards, uploads):
+        conn.execute(delete(scratch).filter_by(job_id=job_id))
     return ended.rowcount == 1

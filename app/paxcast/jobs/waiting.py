@@ -11,9 +11,16 @@ from paxcast_models.errors import PaxcastError
 
 
 def run(db: Database, settings: JobSettings) -> JobRecord:
-    """Queue a job and wait, with a progress bar, until it succeeds; otherwise raise its reason. Ctrl-C cancels it."""
     with db.write() as conn:
         job = service.request(conn, settings)
+    return follow(db, job)
+
+
+def follow(db: Database, job: JobRecord) -> JobRecord:
+    """Wait, with a progress bar, until the job succeeds; otherwise raise its reason. Ctrl-C cancels it.
+
+    If no worker is running, this process does the work.
+    """
     with ExitStack() as stack:
         progress, helping = stack.enter_context(progress_bar()), False
         try:

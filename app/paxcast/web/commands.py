@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from paxcast import logs
+
 Host = Annotated[str, typer.Option(help="Put TLS in front before listening beyond loopback.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
@@ -26,4 +28,5 @@ def serve(
                 first = keys.create_first(conn)
             if first:
                 typer.echo(f"Your admin key, shown only this once: {first.key}")
-        server.serve(db, configured.get_secret_value() if configured else None, listener, with_worker=worker)
+        logs.configure()
+        server.serve(db, configured, listener, with_worker=worker)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 import uvicorn
+from pydantic import SecretStr
 
 from paxcast import logs
 from paxcast.errors import Invalid
@@ -28,18 +29,21 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(db: Database, admin_key: str | None, listener: socket.socket, *, with_worker: bool) -> None:
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(db: Database, admin_key: SecretStr | None, listener: socket.socket, *, with_worker: bool) -> None:
     """Answer requests until SIGTERM or Ctrl-C, then finish those in hand."""
-    logs.configure()
     config = uvicorn.Config(
-        create_app(db, admin_key),
+        create_app(db, admin_key.get_secret_value() if admin_key else None),
         log_config=None,
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
-    host, port = listener.getsockname()[:2]
-    logs.event("serving", host=host, port=port)
+    logs.event("serving", url=url_of(listener))
     # uvicorn raises the signal again once it has drained; as an exit, it lets the worker be waited for.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _worker_process(db) if with_worker else nullcontext():
@@ -49,7 +53,7 @@ def serve(db: Database, admin_key: str | None, listener: socket.socket, *, with_
 @contextmanager
 def _worker_process(db: Database) -> Iterator[None]:
     """Keep a worker running. It stops when its input closes, so it cannot outlive this process."""
-    command = [sys.executable, "-m", "paxcast", "worker", "--attached"]
+    command = [sys.executable, "-m", "paxcast", "worker", "--attached", f"--log-level={logs.level()}"]
     environment = os.environ | {"PAXCAST_DATABASE_URL": db.url.render_as_string(hide_password=False)}
     closing = threading.Event()
 
