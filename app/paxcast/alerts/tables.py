@@ -9,7 +9,7 @@ acknowledgements = Table(
     metadata,
     Column("alert_id", Text, primary_key=True),
     Column("seats", Double, nullable=False),  # at stake when it was acknowledged
-    Column("departure_date", Date, nullable=False),  # once this has passed, the row is of no use
+    Column("day", Date, nullable=False),  # of the departure or snapshot; rows long past are cleared away
     Column("acknowledged_by", Text, nullable=False),
     Column("acknowledged_at", Moment, nullable=False),
 )

@@ -4,7 +4,7 @@ from sqlalchemy import Column, Date, LargeBinary, Table
 
 from paxcast.store.schema import metadata
 
-# `forecasts` is a frame: series_id, departure_date, days_before, on_hand, forecast, low, high.
+# `forecasts` is a frame: series_id, departure_date, days_before, forecast, low, high.
 issued_forecasts = Table(
     "issued_forecasts",
     metadata,

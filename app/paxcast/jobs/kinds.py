@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from paxcast.alerts import detection as alerts
 from paxcast.forecasts.backtests import BACKTEST
 from paxcast.forecasts.table import REFRESH
 from paxcast.forecasts.training import TRAINING
 from paxcast.imports.job import IMPORT
+from paxcast.issued import service as issued
 from paxcast.jobs.context import JobKind
 from paxcast.passengers import scoring as passenger_scoring
 from paxcast.passengers import training as passenger_training
@@ -15,6 +17,8 @@ _ALL: list[JobKind[Any]] = [
     TRAINING,
     REFRESH,
     BACKTEST,
+    alerts.JOB,
+    issued.JOB,
     passenger_training.JOB,
     passenger_scoring.JOB,
 ]

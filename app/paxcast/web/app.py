@@ -5,13 +5,18 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from paxcast.alerts import routes as alerts
 from paxcast.auth import routes as auth
 from paxcast.auth.gate import Gate
 from paxcast.calendars import routes as calendars
+from paxcast.console import routes as console
+from paxcast.departures import routes as departures
 from paxcast.exports import routes as exports
 from paxcast.forecasts import routes as forecasts
 from paxcast.imports import routes as imports
+from paxcast.issued import routes as issued
 from paxcast.jobs import routes as jobs
+from paxcast.overrides import routes as overrides
 from paxcast.passengers import routes as passengers
 from paxcast.registry import routes as registry
 from paxcast.store.database import Database
@@ -22,6 +27,10 @@ ROUTERS = [
     imports.router,
     exports.router,
     forecasts.router,
+    departures.router,
+    issued.router,
+    overrides.router,
+    alerts.router,
     passengers.router,
     calendars.router,
     jobs.router,
@@ -29,6 +38,7 @@ ROUTERS = [
     auth.router,
     health.probes,
     health.router,
+    console.router,
 ]
 
 

@@ -1,0 +1,112 @@
+"""Accuracy: the latest backtest, the forecasts as they were issued, overrides, and the paper's correlations."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+from fastapi import Request, Response
+
+from paxcast.console import charts
+from paxcast.console.rendering import page, see
+from paxcast.console.routing import console_router, filled
+from paxcast.forecasts import backtests, training
+from paxcast.forecasts.schemas import Backtest, BacktestSettings, CorrelationReport, Score
+from paxcast.issued import service as issued
+from paxcast.issued.schemas import Outcomes
+from paxcast.jobs import service as jobs
+from paxcast.overrides import service as overrides
+from paxcast.overrides.schemas import OverrideQuery
+from paxcast.registry import service as registry
+from paxcast.registry.schemas import ModelKind
+from paxcast.sales.schemas import SeriesFilter
+from paxcast.schemas import Page
+from paxcast.web.routing import Db
+from paxcast_models.booking.methods import AUTO
+
+router = console_router()
+
+
+@router.get("/console/accuracy")
+def show_accuracy(
+    request: Request,
+    wanted: Annotated[SeriesFilter, filled(SeriesFilter)],
+    paging: Annotated[OverrideQuery, filled(OverrideQuery, limit=10)],
+    db: Db,
+) -> Response:
+    with db.read() as conn:
+        if registry.active_id(conn, ModelKind.FORECASTS) is None:
+            return page(request, "accuracy.html", figures=None)
+        backtest, outcomes = backtests.latest(conn), issued.outcomes(conn)
+        correlations = training.correlations(conn, wanted)
+        figures = _correlation_figures(correlations) | {"issued": _issued_figure(outcomes)}
+        return page(
+            request,
+            "accuracy.html",
+            figures=figures | (_backtest_figures(backtest) if backtest else {}),
+            backtest=backtest,
+            jobs=jobs.list_jobs(conn, Page(limit=1), [BacktestSettings().kind]),
+            outcomes=outcomes,
+            paging=paging,
+            overrides=overrides.list_overrides(conn, paging),
+            correlations=correlations,
+        )
+
+
+@router.post("/console/admin/backtests")
+def start_backtest(settings: Annotated[BacktestSettings, filled(BacktestSettings)], db: Db) -> Response:
+    with db.write() as conn:
+        jobs.request(conn, settings)
+    return see("/console/accuracy")
+
+
+def _backtest_figures(backtest: Backtest) -> dict[str, charts.Figure]:
+    def by_method(scores: list[Score], point: Callable[[Score], tuple[object, float | None]]) -> list[Any]:
+        methods = sorted({score.method for score in scores}, key=lambda name: (name != AUTO, name))
+        return [(name, [point(score) for score in scores if score.method == name]) for name in methods]
+
+    leads = sorted(backtest.by_lead, key=lambda score: score.days_before or 0)
+    weekdays = sorted(backtest.by_weekday, key=lambda score: score.weekday or 0)
+    errors = by_method(leads, lambda score: (score.days_before, score.wape))
+    coverage = by_method(leads, lambda score: (score.days_before, score.coverage))
+    daily = by_method(weekdays, lambda score: (charts.WEEKDAYS[score.weekday or 0], score.wape))
+    aim = [(lead, backtest.settings.level) for lead, _ in coverage[0][1]]
+    days, wape = charts.axis("Days before departure", type="category"), charts.axis("WAPE", ".1%")
+    return {
+        "by_lead": charts.figure([charts.dotted(*method) for method in errors], days, wape),
+        "by_weekday": charts.figure([charts.bars(*method) for method in daily], charts.axis("Day of departure"), wape),
+        "coverage": charts.figure(
+            [
+                *(charts.dotted(*method) for method in coverage),
+                charts.line("Aim", aim, charts.MUTED, width=1, dash="dash", showlegend=False),
+            ],
+            days,
+            charts.axis("Finals inside the band", ".0%", range=[0, 1.02]),
+        ),
+    }
+
+
+def _issued_figure(outcomes: Outcomes) -> charts.Figure:
+    by_lead = defaultdict(list)
+    for day in outcomes.by_day:
+        by_lead[day.days_before].append((day.issued_on.isoformat(), day.wape))
+    traces = [charts.dotted(f"{lead} day{'s' * (lead > 1)} out", by_lead[lead]) for lead in sorted(by_lead)]
+    a_day_apart = {"dtick": 86_400_000} if len({day.issued_on for day in outcomes.by_day}) < 8 else {}
+    days = charts.axis("Day of issue", type="date", tickformat="%-d %b", **a_day_apart)
+    return charts.figure(traces, days, charts.axis("WAPE", ".1%"), showlegend=True)
+
+
+def _correlation_figures(found: CorrelationReport) -> dict[str, charts.Figure]:
+    strength = charts.axis("Correlation with the final", ".2f")
+    weekdays: Iterable[tuple[str, list[float]]] = zip(charts.WEEKDAYS, found.by_lag, strict=True)
+    return {
+        "c_j": charts.figure(
+            [charts.line("Correlation", enumerate(found.by_lead))],
+            charts.axis("Days before departure, j", autorange="reversed"),
+            strength,
+        ),
+        "c_k": charts.figure(
+            [charts.line(name, enumerate(values, start=1), width=1.5) for name, values in weekdays],
+            charts.axis("Days earlier, k", dtick=1),
+            strength,
+        ),
+    }

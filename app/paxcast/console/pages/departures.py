@@ -1,0 +1,60 @@
+"""Departures: a calendar heat map, and the table beneath it."""
+
+from calendar import Calendar
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Literal
+
+from fastapi import Request, Response
+
+from paxcast.console.rendering import page
+from paxcast.console.routing import console_router, filled
+from paxcast.departures import service as departures
+from paxcast.departures.routes import export_departures
+from paxcast.departures.schemas import DayTotal, SelectionExport, SelectionPage
+from paxcast.registry import service as registry
+from paxcast.registry.schemas import ModelKind
+from paxcast.web.routing import Db
+
+router = console_router()
+
+SHADES = 7  # as many as the stylesheet has
+
+Measure = Literal["forecast", "load_factor"]
+
+
+class View(SelectionPage):
+    measure: Measure = "forecast"
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    months: dict[date, list[list[date]]]  # the weeks of each month, by its first day
+    days: dict[date, DayTotal]
+    shades: dict[date, int]
+    least: float
+    most: float
+
+
+@router.get("/console/departures")
+def show_departures(request: Request, query: Annotated[View, filled(View, limit=50)], db: Db) -> Response:
+    with db.read() as conn:
+        if registry.active_id(conn, ModelKind.FORECASTS) is None:
+            return page(request, "departures.html", table=None)
+        heat = _heat_map(departures.days(conn, query).results, query.measure)
+        return page(request, "departures.html", query=query, heat=heat, table=departures.page(conn, query))
+
+
+@router.get("/console/departures/export")
+def export(query: Annotated[SelectionExport, filled(SelectionExport)], db: Db) -> Response:
+    return export_departures(query, db)
+
+
+def _heat_map(totals: list[DayTotal], measure: Measure) -> HeatMap:
+    days = {total.departure_date: total for total in totals}
+    values = {day: value for day, total in days.items() if (value := getattr(total, measure)) is not None}
+    least, most = min(values.values(), default=0), max(values.values(), default=0)
+    shades = {day: round((SHADES - 1) * (value - least) / (most - least or 1)) for day, value in values.items()}
+    firsts = dict.fromkeys(day.replace(day=1) for day in days)
+    months = {first: Calendar().monthdatescalendar(first.year, first.month) for first in firsts}
+    return HeatMap(months, days, shades, least, most)

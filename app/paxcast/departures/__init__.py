@@ -1,0 +1,1 @@
+"""The open departures as a table to search and sort, and as a calendar."""

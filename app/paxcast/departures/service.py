@@ -1,0 +1,68 @@
+"""Searching, sorting and adding up the current forecasts."""
+
+from datetime import date
+
+import polars as pl
+from sqlalchemy import Connection, select, true
+
+from paxcast.calendars import service as calendars
+from paxcast.departures.schemas import DayTotal, DayTotals, Departure, DepartureList, Search, Selection, SelectionPage
+from paxcast.forecasts import basis
+from paxcast.forecasts import service as forecasts
+from paxcast.overrides import in_force
+from paxcast.sales import series, tables
+
+
+def page(conn: Connection, query: SelectionPage) -> DepartureList:
+    rows = _selected(conn, query)
+    results = rows[_order(rows, query).slice(query.offset, query.limit)].to_dicts()
+    return DepartureList.model_validate({"as_of": basis.of(conn).as_of, "total": rows.height, "results": results})
+
+
+def frame(conn: Connection, query: Selection) -> pl.DataFrame:
+    """Every page."""
+    rows = _selected(conn, query)
+    return rows[_order(rows, query)].drop("series_id")
+
+
+def days(conn: Connection, query: Search) -> DayTotals:
+    sold, capacity = pl.coalesce("mean", "sales_in_hand"), pl.col("capacity")
+    totals = (
+        _matching(conn, query)
+        .with_columns(sold=sold, seated=pl.when(capacity > 0).then(sold))
+        .group_by("departure_date")
+        .agg(
+            departures=pl.len(),
+            forecast=pl.col("sold").sum().round(2),
+            load_factor=(pl.col("seated").sum() / capacity.sum().replace(0, None)).round(4),
+        )
+        .sort("departure_date")
+    )
+    holidays = calendars.load(conn).holidays(totals["departure_date"].dt.year())
+    results = [DayTotal(**row, holiday=holidays.get(row["departure_date"])) for row in totals.to_dicts()]
+    return DayTotals(as_of=basis.of(conn).as_of, results=results)
+
+
+def _matching(conn: Connection, query: Search) -> pl.DataFrame:
+    rows = forecasts.open_departures(conn)
+    if not query.search:
+        return rows
+    words = (tables.series.c.key.contains(word, autoescape=True) for word in series.fold(query.search).split())
+    return rows.filter(pl.col("series_id").is_in(conn.scalars(select(tables.series.c.id).where(true(), *words)).all()))
+
+
+def _selected(conn: Connection, query: Selection) -> pl.DataFrame:
+    """The fields of `Departure`, by series and date."""
+    in_range = pl.col("departure_date").is_between(query.departure_from or date.min, query.departure_to or date.max)
+    rows = in_force.attach(conn, _matching(conn, query).filter(in_range), basis.of(conn).as_of)
+    load_factor = (pl.col("forecast") / pl.col("capacity").replace(0, None)).round(4)
+    return rows.with_columns(load_factor=load_factor).select(list(Departure.model_fields))
+
+
+def _order(rows: pl.DataFrame, query: Selection) -> pl.Series:
+    """Sorting positions spares moving the rows of the pages that nobody looks at."""
+    position = pl.int_range(pl.len())
+    key = position if query.sort == "series" else pl.col(query.sort)
+    return rows.select(
+        position.sort_by(key, descending=query.descending, nulls_last=True, maintain_order=True)
+    ).to_series()
