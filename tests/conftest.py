@@ -16,8 +16,10 @@ from sqlalchemy import make_url
 from paxcast.jobs import running
 from paxcast.jobs import service as jobs
 from paxcast.jobs.context import Job
+from paxcast.store import copying
 from paxcast.store.database import open_database
 from paxcast.web.app import create_app
+from paxcast_models.progress import silent
 
 ADMIN_KEY = "key-for-tests"
 POSTGRES = os.environ.get("PAXCAST_TEST_POSTGRES")
@@ -40,6 +42,16 @@ def new_database(folder, like=None):
     yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
     with psycopg.connect(POSTGRES, autocommit=True) as server:
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def copy_store(source_url, target_url):
+    with (
+        open_database(source_url) as source,
+        open_database(target_url) as target,
+        source.read() as origin,
+        target.write() as conn,
+    ):
+        copying.copy(origin, conn, silent)
 
 
 def run_queued(db):

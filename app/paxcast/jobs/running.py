@@ -63,6 +63,7 @@ def run_shard(job: Job, shard_id: str) -> None:
         output = codec.encode(function(job, codec.decode(row.input, input_kind)))
         with job.db.write() as conn:
             conn.execute(shard.values(output=output))
+        logs.event("shard done", job_id=job.id, position=row.position)
 
     _attempt(job, row.attempts, work, lambda conn, reason: conn.execute(shard.values(reason=reason)))
 

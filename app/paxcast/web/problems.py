@@ -40,6 +40,7 @@ DECLARED: dict[int | str, dict[str, Any]] = {
     status: {"description": meaning, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
     for status, meaning in _MEANINGS.items()
 }
+DECLARED[400] = {"description": "Not valid HTTP, as when the URL is longer than 64 KiB.", "content": {"text/plain": {}}}
 
 
 def problem(status: int, detail: str, errors: Sequence[Mapping[str, object]] = ()) -> Response:
