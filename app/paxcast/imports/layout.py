@@ -15,7 +15,7 @@ from paxcast.imports.schemas import Kind, Reading, option, pairs, printable, quo
 from paxcast.imports.values import dates
 
 # Each of these needs one of its fields.
-_REQUIRED = {
+_REQUIRED: dict[Kind, list[tuple[str, ...]]] = {
     Kind.SALES: [("departure_date",), ("days_before", "snapshot_date"), ("cumulative_sales",)],
     Kind.BOOKINGS: [("departure_date",), ("booking_date",)],
     Kind.TRIPS: [("passenger_id",), ("departure_date",), ("fare", "ticket_total")],
@@ -80,7 +80,7 @@ class Mapper:
     def __init__(self, kind: Kind, reading: Reading) -> None:
         self.kind, self.names = kind, NAMES[kind]
         self.constants = {self._field(name): value for name, value in pairs(reading.set)}
-        self.chosen = {}
+        self.chosen: dict[str, str] = {}
         for column, target in (entry.rsplit("=", 1) for entry in reading.map):
             if column.strip() in self.names and target.strip() and not self._is_target(target.strip()):
                 column, target = target, column
@@ -110,7 +110,11 @@ class Mapper:
 
     def lacks(self, layout: Layout) -> list[str]:
         """The required fields that have no column. A list of refunds needs only ids and statuses."""
-        if {"trip_id", "status"} <= layout.fields:
+        if (
+            "trip_id" in layout.fields
+            and layout.fields & {"status", "refunded"}
+            and "passenger_id" not in layout.fields
+        ):
             return []
         return [" or ".join(choice) for choice in _REQUIRED[self.kind] if layout.fields.isdisjoint(choice)]
 

@@ -13,8 +13,10 @@ from paxcast.imports.values.columns import Column
 
 _TOTAL = re.compile(r"(?i)\b(?:(?:sub|grand ?)?totals?|totale|totaal|sum|summe|gesamt\w*|average)\b|[合总小共]计|汇总")
 _REMARK = re.compile(r"^[#(*\x1a]|^//|[:：]|[^\W\d] +\w|\d +[^\W\d]|[\u4e00-\u9fff]{4}|^(?i:end|eof)$")
-_RULE = re.compile(r"[-=_+*:| ]+")
-_ROUTE = r"^(?:(.+?)\s*(?: - | to |->|=>|[→>–—至])\s*(.+)|([^-/_]+?)\s*[-/_]\s*([^-/_]+)|([A-Z]{3}) ?([A-Z]{3}))$"
+_RULE = re.compile(r"[-=_+*:|` ]+")
+_ROUTE = r"^(?:(.+?)\s*(?: - | to |->|=>|[→–—至])\s*(.+)|([^-/_]+?)\s*[-/_]\s*([^-/_]+)|([A-Z]{3}) ?([A-Z]{3}))$"
+_UTC_TIME = r"[T ](?:0[1-9]|[12]\d):[\d:.]+(?:Z|\+00:?00)$"
+_UTC_NOTE = "Departures are given in UTC, and were taken as written. Their local date may be another."
 _FAULT = pl.Schema({"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": pl.String})
 
 
@@ -63,6 +65,12 @@ class Rows:
         )
         self.frame = self.frame.join(routes, on="route", how="left", maintain_order="left")
 
+    def read_refunds(self, statuses: list[str], excused: pl.Expr | None = None) -> None:
+        """Add `refunded`: true where a flag says so, or the status is one of `statuses`."""
+        self.read("status", excused=excused)
+        self.read("refunded", excused=excused)
+        self.frame = self.frame.with_columns((pl.col("refunded") | pl.col("status").is_in(statuses)).fill_null(False))
+
     def unpivot(self, fields: list[str]) -> None:
         """Turn a wide table's day columns into rows, which keep the `fields` that have been read."""
         days = self.layout.days
@@ -107,6 +115,8 @@ class Rows:
         """Drop blank rows, and in a report also totals, remarks and repeated headers: none has a departure date."""
         dated = self.layout.positions.get("departure_date", min(self.layout.positions.values(), default=0))
         texts = self.frame[str(dated)].unique()
+        if texts.str.contains(_UTC_TIME).any() and _UTC_NOTE not in self._findings.notes:
+            self._findings.notes.append(_UTC_NOTE)
         undated = [text for text in texts.filter(~texts.str.contains(r"^\d{4}-\d\d-\d\d")) if not dates.is_day(text)]
         if not undated and not texts.has_nulls():
             return
@@ -116,8 +126,9 @@ class Rows:
         is_blank = pl.all_horizontal(cells.is_null())
         dropped = suspects.filter(is_blank)["row"].to_list()
         if block.is_report:
+            used = [*self.layout.positions.values(), *self.layout.days]
             for *texts_of_row, row in suspects.remove(is_blank).select(cells, "row").iter_rows():
-                if _is_furniture(texts_of_row, block.header):
+                if not any(texts_of_row[at] for at in used) or _is_furniture(texts_of_row, block.header):
                     dropped.append(row)
                     self._findings.ignore(1, "totals, remarks and repeated headers")
         self.frame = self.frame.filter(~pl.col("row").is_in(dropped))

@@ -9,7 +9,7 @@ series = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("key", Text, nullable=False, unique=True),  # the four names, without case or padding
-    Column("service", Text, nullable=False),  # each as first written; empty when absent
+    Column("service", Text, nullable=False),  # each as its first file spells it; empty when absent
     Column("origin", Text, nullable=False),
     Column("destination", Text, nullable=False),
     Column("cabin", Text, nullable=False),

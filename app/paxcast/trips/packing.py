@@ -128,7 +128,8 @@ def _unknown(field: str) -> float:
 
 def _number(conn: sa.Connection, column: pl.Series) -> pl.Series:
     names = tables.names
-    written = column.drop_nulls().unique().sort().to_frame("name")
+    uses = column.drop_nulls().alias("name").value_counts()
+    written = uses.sort("count", "name", descending=[True, False]).select("name")  # the commonest spelling is kept
     if written.is_empty():
         return column.cast(pl.Int32)
     written = written.with_columns(key=pl.Series([_key(column.name, name) for name in written["name"]]))

@@ -35,7 +35,7 @@ names = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("key", Text, nullable=False, unique=True),  # "field:name", without case or padding
-    Column("name", Text, nullable=False),  # as first written
+    Column("name", Text, nullable=False),  # as most rows of its first file spell it
 )
 
 # The number of trips on each day that has any.

@@ -11,18 +11,19 @@ import polars as pl
 
 from paxcast.errors import Invalid
 from paxcast.imports import limits
-from paxcast.imports.formats.blocks import HEAD_ROWS, Block, Header, Hints, find_header, numbered
+from paxcast.imports.formats.blocks import CELLS_PER_BLOCK, HEAD_ROWS, Block, Header, Hints, find_header, numbered
 from paxcast.imports.formats.text import Text
 
 _SEPARATORS = ",;\t|，^~ "
-_HEAD_CHARACTERS = 1 << 20
 
 
 def read(text: Text, hints: Hints) -> Iterator[Block]:
-    head = text.chunk(_HEAD_CHARACTERS)
+    head = text.chunk(10 * HEAD_ROWS)
     separator, header, width, lines_above, row = _shape(head, hints)
-    limits.check(len(header), limits.COLUMNS, "columns")
-    chunk = "".join(islice(io.StringIO(head), lines_above, None))
+    limits.check(width, limits.COLUMNS, "columns")
+    text.put_back("".join(islice(io.StringIO(head), lines_above, None)))
+    most_lines = CELLS_PER_BLOCK // max(width, 8)
+    chunk = text.chunk(most_lines)
     while True:
         cells, misshapen = _regular(chunk, separator, width), list[int]()
         if cells is None:
@@ -38,7 +39,7 @@ def read(text: Text, hints: Hints) -> Iterator[Block]:
             misshapen=[*misshapen, *_misshapen(cells, len(header), width)],
         )
         row += cells.height
-        if not (chunk := text.chunk()):
+        if not (chunk := text.chunk(most_lines)):
             return
 
 
@@ -57,7 +58,8 @@ def _shape(head: str, hints: Hints) -> tuple[str, Header, int, int, int]:
             # Some systems end every row but the header with a separator.
             below = Counter(len(cells) for cells in rows[position + 1 :] if len(cells) > 1)
             width = max(len(header), min(below, default=0))
-            if separator != " " or rank[0] >= 3:  # spaces part any sentence into many cells
+            # Spaces part any sentence into many cells, so they are the last resort.
+            if separator != " " or (rank[0] >= 3 and all(other[0] < 2 for other, _ in shapes)):
                 shapes.append((rank, (separator, header, width, line_counts[position], position + 2)))
     if not shapes:
         raise Invalid("The file does not hold a table: no row of column names was found.")

@@ -23,7 +23,7 @@ def read_array(text: Text, hints: Hints) -> Iterator[Block]:
     try:
         top = msgspec.json.decode(document, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
         if isinstance(top, dict):
-            arrays = [value for value in top.values() if memoryview(value)[:1] == b"["]
+            arrays = [value for value in top.values() if bytes(memoryview(value)[:1]) == b"["]
             wrapped = len(arrays) == 1 and hints.fit(tuple(top))[0] < 2
             top = msgspec.json.decode(arrays[0], type=list[msgspec.Raw]) if wrapped else [msgspec.Raw(document)]
     except (msgspec.DecodeError, RecursionError) as error:
@@ -34,7 +34,9 @@ def read_array(text: Text, hints: Hints) -> Iterator[Block]:
 
 
 def read_lines(text: Text) -> Iterator[Block]:
-    chunks = ((chunk.removesuffix("\n").split("\n"), text.share) for chunk in iter(text.chunk, ""))
+    chunks = (
+        (chunk.removesuffix("\n").split("\n"), text.share) for chunk in iter(lambda: text.chunk(_ROWS_PER_BLOCK), "")
+    )
     return from_objects(_decoded(chunks), "JSON Lines")
 
 

@@ -1,10 +1,11 @@
 """A file's bytes as text, a chunk of whole lines at a time."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
+
+import chardet
 
 from paxcast.errors import Invalid
 from paxcast.imports import limits
@@ -12,8 +13,7 @@ from paxcast.imports.schemas import option
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SAMPLE_BYTES = 1 << 16
-_CHUNK_CHARACTERS = 8 << 20
-_CHUNK_LINES = 250_000
+_CHUNK_CHARACTERS = 16 << 20
 
 
 class Text:
@@ -44,19 +44,20 @@ class Text:
         with self._decoding():
             return self._pending + self._stream.read()
 
-    def chunk(self, characters: int = _CHUNK_CHARACTERS) -> str:
-        """About so many characters, up to the end of a line. Empty at the end of the file."""
+    def chunk(self, most_lines: int) -> str:
+        """Some whole lines. Empty at the end of the file."""
         chunk, self._pending = self._pending, ""
         with self._decoding():
-            chunk += self._stream.read(max(0, characters - len(chunk)))
+            chunk += self._stream.read(max(0, min(_CHUNK_CHARACTERS, most_lines * 100) - len(chunk)))
         if not chunk.endswith("\n"):
             chunk += self._line()
-        while chunk.count("\n") > _CHUNK_LINES:  # short lines take far more memory as rows than as text
-            middle = chunk.index("\n", len(chunk) // 2) + 1
-            if middle == len(chunk):
-                break
-            chunk, self._pending = chunk[:middle], chunk[middle:] + self._pending
+        while (lines := chunk.count("\n")) > most_lines:  # short lines take far more memory as rows than as text
+            end = chunk.rfind("\n", 0, len(chunk) * most_lines // lines * 9 // 10) + 1 or chunk.index("\n") + 1
+            chunk, self._pending = chunk[:end], chunk[end:] + self._pending
         return chunk
+
+    def put_back(self, text: str) -> None:
+        self._pending = text + self._pending
 
     def lines(self) -> Iterator[str]:
         while self._pending:
@@ -92,12 +93,7 @@ def _detect(file: IO[bytes]) -> str:
     while len(sample) < _SAMPLE_BYTES and (chunk := file.read(1 << 20) + file.readline(limits.LINE_BYTES)):
         if not _is_plain(chunk):
             sample += b"".join(line for line in chunk.splitlines(keepends=True) if not _is_plain(line))
-    if not sample:
-        return "utf-8"
-    import chardet
-
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    return codecs.lookup(found or "utf-8").name
+    return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
 
 
 def _is_plain(line: bytes) -> bool:

@@ -33,7 +33,7 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Block]:
 
     content = file.read(limits.WORKBOOK_BYTES + 1)
     limits.check(len(content), limits.WORKBOOK_BYTES, "bytes in a workbook", "Send CSV or Parquet.")
-    merges = xlsx_parts.inspect(zipfile.ZipFile(file)) if content.startswith(b"PK") else {}
+    oddities = xlsx_parts.inspect(zipfile.ZipFile(file)) if content.startswith(b"PK") else {}
     try:
         book = fastexcel.read_excel(content)
         names = [name for name in book.sheet_names if hints.sheet in (None, "*", name)]
@@ -44,17 +44,16 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Block]:
             if sheet.height and sheet.width and (sheet.visible == "visible" or hints.sheet == name):
                 limits.check(sheet.width, limits.COLUMNS, "columns")
                 cells = _with_numbers_marked(book, name, sheet.to_polars())
-                yield from _blocks(cells, merges.get(name), hints, name, position, len(names))
+                yield from _blocks(cells, oddities.get(name, xlsx_parts.Oddities()), hints, name, position, len(names))
     except fastexcel.FastExcelError as error:
         raise Invalid("The workbook is damaged, has a password, or is not an XLSX or XLS file.") from error
 
 
 def _blocks(
-    cells: pl.DataFrame, merges: xlsx_parts.Merges | None, hints: Hints, sheet: str, position: int, sheets: int
+    cells: pl.DataFrame, oddities: xlsx_parts.Oddities, hints: Hints, sheet: str, position: int, sheets: int
 ) -> Iterator[Block]:
     _, above, header = find_header(cells.head(HEAD_ROWS).rows(), hints)
-    if merges:
-        cells = _with_merges_filled(cells, merges, above + 1)
+    cells = _mended(cells, oddities, above + 1)
     step = CELLS_PER_BLOCK // cells.width
     for start in range(above + 1, max(cells.height, above + 2), step):
         share = (position + start / cells.height) / sheets
@@ -76,9 +75,15 @@ def _with_numbers_marked(book: "fastexcel.ExcelReader", sheet: str, cells: pl.Da
     return cells
 
 
-def _with_merges_filled(cells: pl.DataFrame, merges: xlsx_parts.Merges, first_row: int) -> pl.DataFrame:
-    """A name or date that is merged down several rows belongs to each of them."""
-    for column, spans in merges.items():
+def _mended(cells: pl.DataFrame, oddities: xlsx_parts.Oddities, first_row: int) -> pl.DataFrame:
+    """A cell that is merged down several rows belongs to each, and a broken one must not pass for empty."""
+    for column, rows in oddities.broken.items():
+        if 0 <= column < cells.width:
+            name = cells.columns[column]
+            cells = cells.with_columns(
+                pl.when(pl.row_index().is_in(rows)).then(pl.lit("#VALUE!")).otherwise(name).alias(name)
+            )
+    for column, spans in oddities.merges.items():
         if 0 <= column < cells.width:
             source = np.arange(cells.height)
             for top, bottom in spans:

@@ -15,7 +15,7 @@ from paxcast.imports.rows import Rows
 from paxcast.imports.schemas import Options, option, quoted, translations
 from paxcast.imports.shapes.series_numbers import SeriesNumbers, read_names
 from paxcast.imports.spool import Spool
-from paxcast.sales import curves
+from paxcast.sales import curves, series
 from paxcast.sales.service import Writer
 from paxcast_models.progress import Progress
 
@@ -36,7 +36,7 @@ class Bookings:
         read_names(rows)
         for field in ("departure_date", "booking_date", "cancelled_date", "seats"):
             rows.read(field)
-        rows.read("status", excused=_CANCELLED.is_not_null())
+        rows.read_refunds(["refunded"], excused=_CANCELLED.is_not_null())
         for field in ("departure_date", "booking_date", *["seats"] * rows.has("seats")):
             rows.require(field)
         rows.reject(_LEAD < 0, "booking_date", "is after the departure")
@@ -46,7 +46,7 @@ class Bookings:
         rows.ignore(self._cutoff < _BOOKED, "booked after the extract date")
         frame = self._series.numbered(rows.finish())
         # With no date of cancellation, nothing says how long the seats were held. They are never counted.
-        is_undated = (pl.col("status") == "refunded") & _CANCELLED.is_null()
+        is_undated = pl.col("refunded") & _CANCELLED.is_null()
         self._findings.ignore(frame.filter(is_undated).height, "cancelled on an unknown date")
         frame = frame.with_columns(
             pl.col("seats").fill_null(1), cancelled_date=pl.when(is_undated).then(_BOOKED).otherwise(_CANCELLED)
@@ -61,7 +61,7 @@ class Bookings:
         if self._spool.rows:
             self._findings.formats["extract_date"] = str(extract)
         writer, leads, done, cells = Writer(conn, keep_other_days=False), self._longest_lead + 1, 0, 0
-        ids = self._series.register(conn)
+        ids = series.register(conn, self._series.names())
         for part in self._spool.grouped("series"):
             log = part.with_columns(series_id=ids.gather(part["series"])).sort(_KEY)
             log = log.with_columns(curve=pl.struct(_KEY).rle_id())
@@ -89,8 +89,9 @@ class Bookings:
         advice = f"Export all bookings of these departures, or overwrite them with {option('replace')}."
         if lost > max(4, stored / 10) or compared.select(is_short.any()).item():
             number, day, observed, seats, booked = compared.row(0)
+            name = " ".join(filter(None, self._series.names().row(number)))
             raise Invalid(
-                f"The log looks partial, and would replace fuller curves: {quoted(self._series.name(number))} "
+                f"The log looks partial, and would replace fuller curves: {quoted(name)} "
                 f"on {day} had sold {seats:,} by {observed}, but the log has {booked:,} booked by then. {advice}"
             )
         if (observed := compared.select(pl.col("last_observed").max()).item()) and observed > extract:

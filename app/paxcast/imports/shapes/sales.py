@@ -53,7 +53,7 @@ class Sales:
 
     def store(self, conn: Connection, progress: Progress) -> Counter[str]:
         writer, done = Writer(conn), 0
-        ids = self._series.register(conn)
+        ids = series.register(conn, self._series.names())
         for part in self._spool.grouped("series"):
             progress(done / self._spool.rows, "Storing")
             done += part.height

@@ -1,13 +1,15 @@
 """Numbers for the series of one file, so that its rows need not carry four names each."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import polars as pl
-from sqlalchemy import Connection
 
 from paxcast.imports import limits
 from paxcast.imports.rows import Rows
 from paxcast.sales import series
+
+_NAMES = pl.col(series.NAMES)
 
 
 def read_names(rows: Rows) -> None:
@@ -21,33 +23,45 @@ class SeriesNumbers:
         self._cabins = cabins
         self._by_spelling: dict[tuple[str | None, ...], tuple[int, int]] = {}
         self._by_key: dict[str, int] = {}
-        self._names: list[tuple[str, ...]] = []  # by number
         self._letters: dict[str, int] = {}
+        self._uses: Counter[tuple[str | None, ...]] = Counter()
 
     def numbered(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Add each row's `series`, and its `letter`, which tells apart the booking letters of one cabin."""
-        names = [name for name in series.NAMES if frame[name].count()] or ["service"]
-        spellings = frame.select(series.NAMES).unique(names)
-        numbers = [self._by_spelling.get(spelling) or self._add(spelling) for spelling in spellings.iter_rows()]
-        known = spellings.select(names).hstack(
-            pl.DataFrame(numbers, {"series": pl.Int32, "letter": pl.Int32}, orient="row")
+        # A series' rows mostly come together, so each run of them is looked up once.
+        starts = (
+            frame.lazy()
+            .select(pl.any_horizontal(_NAMES.ne_missing(_NAMES.shift()), pl.row_index() == 0))
+            .collect()
+            .to_series()
         )
-        return frame.join(known, on=names, how="left", nulls_equal=True, maintain_order="left")
+        runs = frame.select(_NAMES).filter(starts)
+        run = starts.cum_sum() - 1
+        spellings = runs.with_columns(uses=run.rle().struct.field("len")).group_by(_NAMES).sum()
+        numbers = [self._number(tuple(spelling), uses) for *spelling, uses in spellings.iter_rows()]
+        known = spellings.hstack(pl.DataFrame(numbers, {"series": pl.Int32, "letter": pl.Int32}, orient="row"))
+        runs = runs.join(known, on=series.NAMES, how="left", nulls_equal=True, maintain_order="left")
+        return frame.hstack(runs.select("series", "letter")[run])
 
-    def name(self, number: int) -> str:
-        return " ".join(filter(None, self._names[number]))
+    def names(self) -> pl.DataFrame:
+        """By number. Of a series' spellings the commonest is kept, whatever the order of the rows."""
+        ranked = sorted(
+            (-uses, self._tidied(spelling), self._by_spelling[spelling][0]) for spelling, uses in self._uses.items()
+        )
+        commonest = {number: names for _, names, number in reversed(ranked)}
+        rows = [commonest[number] for number in range(len(commonest))]
+        return pl.DataFrame(rows, dict.fromkeys(series.NAMES, pl.String), orient="row")
 
-    def register(self, conn: Connection) -> pl.Series:
-        """The stored series' ids, by number."""
-        return series.register(conn, pl.DataFrame(self._names, dict.fromkeys(series.NAMES, pl.String), orient="row"))
-
-    def _add(self, spelling: tuple[str | None, ...]) -> tuple[int, int]:
-        *others, written = (name or "" for name in spelling)
-        letter = series.fold(written)
-        names = (*others, self._cabins.get(letter, written))
-        number = self._by_key.setdefault(series.key_of(names), len(self._names))
-        limits.check(len(self._by_spelling), limits.SERIES, "series", "Is a column of ids taken for the service?")
-        # Of several spellings the least is kept, whatever the order of the rows.
-        self._names[number : number + 1] = [min([names, *self._names[number : number + 1]])]
-        self._by_spelling[spelling] = number, self._letters.setdefault(letter, len(self._letters))
+    def _number(self, spelling: tuple[str | None, ...], uses: int) -> tuple[int, int]:
+        self._uses[spelling] += uses
+        if spelling not in self._by_spelling:
+            limits.check(len(self._by_spelling), limits.SERIES, "series", "Is a column of ids taken for the service?")
+            self._by_spelling[spelling] = (
+                self._by_key.setdefault(series.key_of(self._tidied(spelling)), len(self._by_key)),
+                self._letters.setdefault(series.fold(spelling[-1] or ""), len(self._letters)),
+            )
         return self._by_spelling[spelling]
+
+    def _tidied(self, spelling: tuple[str | None, ...]) -> tuple[str, ...]:
+        *others, cabin = (name or "" for name in spelling)
+        return (*others, self._cabins.get(series.fold(cabin), cabin))

@@ -163,13 +163,13 @@ class Trips:
 
 
 def _read_identity(rows: Rows) -> None:
-    for field in ("status", "passenger_id", "trip_id", "coupon_number"):
+    rows.read_refunds(["refunded", "no-show"])
+    for field in ("passenger_id", "trip_id", "coupon_number"):
         rows.read(field)
     is_needed = rows.has("coupon_number") or rows.has("ticket_total")
     rows.read("ticket_number", excused=None if is_needed else pl.lit(True))
     rows.frame = rows.frame.with_columns(
-        refunded=pl.col("status").is_in(["refunded", "no-show"]).fill_null(False),
-        trip_id=pl.col("trip_id").fill_null(pl.col("ticket_number") + "/" + pl.col("coupon_number")),
+        trip_id=pl.col("trip_id").fill_null(pl.col("ticket_number") + "/" + pl.col("coupon_number"))
     )
     rows.read("departure_date", excused=_IS_GUEST)
     rows.require("departure_date", unless=_IS_NO_TRIP)

@@ -40,6 +40,7 @@ class Column:
         self.doubt: Doubt | None = None
         self.has_both = False  # some values need the other convention
         self._has_neutral = False  # some values read the same in both
+        self._typed_days: set[int] = set()  # the days of the month among timestamps
         self._outcomes: dict[tuple[str, str], object] = {}
 
     def read(self, text: pl.Series, rows: pl.Series) -> tuple[pl.Series, pl.Series | None]:
@@ -47,6 +48,10 @@ class Column:
         cells = text.to_frame("text")
         if self.parser.gist:
             distinct = cells.drop_nulls().unique()["text"]
+            if self.parser.choice:
+                self._typed_days.update(
+                    distinct.str.extract(r"^\d{4}-\d\d-([0-9]{2}) 00:00:00$").drop_nulls().cast(int)
+                )
             cells = _translated(text, distinct, distinct.to_frame().select(self.parser.gist(_TEXT))["text"]).to_frame(
                 "text"
             )
@@ -64,10 +69,9 @@ class Column:
 
     def settle(self, others: Collection[str], separator: str, place: str) -> None:
         """Decide by the rest of the file what the column's own values leave in doubt, or refuse it."""
-        if self.convention or not self.doubt:
+        if self.convention or not self.doubt or not self.parser.choice:
             return
-        assert self.parser.choice
-        first, second = self.conventions
+        first, second = CONVENTIONS[self.parser.choice]
         if len(shown := set(others) & {first, second}) == 1:
             self.convention = shown.pop()
         elif self.parser.dtype == pl.Int32 and self._has_neutral:  # beside 688, a count of 1.000 is a thousand
@@ -97,6 +101,13 @@ class Column:
             raise Invalid(
                 f"The dates in column {name} are ambiguous: in {quoted(min(short))} the year could be first or last. "
                 f"Say which with {option('date_order', f'year-first|{self.convention}')}."
+            )
+        # A spreadsheet set to the other order turns 03/04 into a date, the wrong one, and leaves 13/04 as text.
+        if self._typed_days and read and max(self._typed_days) <= 12 < min(day.day for day in read.values()):
+            raise Invalid(
+                f"In column {name}, days up to 12 are dates and later ones are text, so a spreadsheet may have swapped "
+                "their day and month. Import the file from which the workbook was made, or accept the dates as they "
+                f"are with {option('date_order', self.convention)}."
             )
         if self.has_both:
             raise Invalid(

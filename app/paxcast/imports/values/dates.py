@@ -46,6 +46,10 @@ _CLOCK = re.compile(
     r"|(?P<digits>\d{1,6})(?:[.,]0+)?)\s*(?P<after>[ap])?(?:\.?m\.?)?\s*(?:uhr|z|utc|gmt|[ce]e?s?t)?\s*(?:[+-]\d\d?(?::?\d\d)?)?"
 )
 _NO_DATE = re.compile(r"0|0000-?00-?00|00[./]00[./]0000|(?:9999|0001|1899|1900)-?\d\d-?\d\d|\d\d[./]\d\d[./]9999")
+_FLAGS = {
+    **dict.fromkeys(["1", "1.0", "y", "yes", "t", "true", "x", "ja", "oui", "是"], True),
+    **dict.fromkeys(["0", "0.0", "n", "no", "f", "false", "nein", "non", "否"], False),
+}
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
@@ -81,6 +85,15 @@ def is_day(cell: str) -> bool:
 def optional_day(text: str, order: str) -> date | None:
     """A `day`, or one of the impossible dates that databases use for none."""
     return None if _NO_DATE.fullmatch(split(text)[0]) else day(text, order)
+
+
+def has_happened(text: str) -> bool:
+    """A flag, which may be yes or no, or the date of the event."""
+    if text.casefold() in _FLAGS:
+        return _FLAGS[text.casefold()]
+    if not is_day(text) and not _NO_DATE.fullmatch(split(text)[0]):
+        raise Unreadable("is not yes, no or a date")
+    return is_day(text)
 
 
 def time_of_day(text: str) -> time:

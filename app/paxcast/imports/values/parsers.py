@@ -32,7 +32,7 @@ class Parser:
 
 
 def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str, Parser]:
-    """With the user's booking letters and status words. The last four take a second fact from another's column."""
+    """With the user's booking letters and status words. The last three take a second fact from another's column."""
     name = Parser(pl.String, lambda text, _: words.name(text))
     identifier = Parser(pl.String, lambda text, _: words.identifier(text), quick=_plain_id)
     day = Parser(pl.Date, _figure(dates.day), "date_order", _iso_date, lambda text: text.str.replace(_CLOCK, ""))
@@ -54,6 +54,7 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
         "birth_year": Parser(pl.Int16, _figure(lambda text, _: dates.birth_year(text))),
         "currency": Parser(pl.String, _figure(lambda text, _: words.currency(text))),
         "status": Parser(pl.String, _figure(lambda text, _: words.status(text, statuses))),
+        "refunded": Parser(pl.Boolean, _figure(lambda text, _: dates.has_happened(text))),
         "trip_cabin": Parser(pl.String, lambda text, _: words.cabin(text, cabins)),
         "time_in_date": Parser(pl.Time, _figure(lambda text, _: dates.time_within(text)), gist=_on_any_day),
         "sign": Parser(pl.String, _figure(lambda text, _: numbers.split_price(text)[1] or None), gist=_one_digit),

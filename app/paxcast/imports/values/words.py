@@ -69,10 +69,11 @@ CABINS = tuple(_CABINS)
 _STATUSES = {
     "travelled": """travelled traveled flown f used usedflown open o openforuse ok okay ticketed issued sold sale booked
         confirmed hk checkedin ckin checkout checkedout boarded lifted lftd completed complete departed paid active
-        valid normal gebucht genutzt gültig 正常 有效 已售 已出票 已支付 已使用 未使用 已乘机 已乘车 已值机 已登机
-        已检票 已进站 已出站 已成行 已完成 改签票""",
+        valid normal tktt purchase purchased ticket gebucht genutzt gültig 售票 购票 出票 销售 已订座 正常 有效 已售
+        已出票 已支付 已使用 未使用 已乘机 已乘车 已值机 已登机 已检票 已进站 已出站 已成行 已完成 改签票""",
     "refunded": """refunded refund rfnd r void voided v cancelled canceled cancel cxl xx exchanged exch e reissued
-        storniert erstattet annulé remboursé 退票 已退 已退票 已退款 作废 已作废 废票 取消 已取消 已改签 已换开""",
+        canx canc returned storniert erstattet annulé remboursé 退票 已退 已退票 已退款 作废 已作废 废票 取消 已取消
+        已改签 已换开""",
     "no-show": "noshow ns 误机 未乘机 未乘车",  # holds a seat to the end, but makes no trip
 }
 _STATUS_BY_WORD = {word: status for status, words in _STATUSES.items() for word in words.split()}
@@ -203,7 +204,9 @@ def cabin(text: str, letters: Mapping[str, str]) -> str | None:
 def status(text: str, statuses: Mapping[str, str]) -> str:
     word = re.sub(r"[\W_]", "", fold(statuses.get(fold(text), text)))
     if word not in _STATUS_BY_WORD:
-        raise Unreadable(f"is not a known status; say what it means with {option('status', 'WORD=travelled|refunded')}")
+        raise Unreadable(
+            f"is not a known status of a ticket; say what it means with {option('status', 'WORD=travelled|refunded')}"
+        )
     return _STATUS_BY_WORD[word]
 
 
