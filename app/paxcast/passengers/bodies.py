@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from starlette.responses import Response
 
 from paxcast.errors import Invalid, TooLarge, invalid_fields
+from paxcast.imports import inline
 from paxcast.imports.formats import columnar
 from paxcast.passengers import classify, feature_rows
 from paxcast.passengers.feature_rows import FeatureRow, PassengerId
@@ -78,7 +79,7 @@ def judge(conn: Connection, content: bytes, content_type: str, query: Mapping[st
         case list(ids), None, None:
             return classify.by_id(conn, list(map(str, _limited(ids))), flagging)
         case None, list(trips), None:
-            return classify.by_trips(conn, _read_trips(_limited(trips)), flagging)
+            return classify.by_trips(conn, inline.read_trips(_limited(trips)), flagging)
         case None, None, list(rows):
             names = [str(row.passenger_id) for row in _limited(rows)]
             return classify.by_features(conn, names, feature_rows.from_structs(rows), flagging)
@@ -113,17 +114,11 @@ def _read_json(content: bytes) -> Body:
         raise Invalid(f"The body is not valid JSON. {_SHAPE}") from None
 
 
-def _read_trips(rows: list[Any]) -> pl.DataFrame:
-    return pl.DataFrame(rows, infer_schema_length=None).with_columns(
-        pl.col("passenger_id").cast(pl.String), pl.col("departure_date").str.to_date()
-    )
-
-
 def _read_table(content: bytes, content_type: str) -> pl.DataFrame:
     read = columnar.read_arrow if "arrow" in content_type else columnar.read_parquet
     parts: list[pl.DataFrame] = []
     for block in read(io.BytesIO(content)):
-        parts.append(block.cells.select(pl.nth(at).alias(name) for at, name in enumerate(block.header)))
+        parts.append(pl.DataFrame(dict(zip(block.header, block.cells, strict=False))))  # less the row numbers
         if sum(map(len, parts)) > MAX_ROWS:
             raise _too_many()
     return pl.concat(parts)

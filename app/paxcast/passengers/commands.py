@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from paxcast.terminal import AsOf, reading, writing
+from paxcast.terminal import AsOf, progress_bar, reading, writing
 from paxcast_models.passenger.settings import LabelRule, Method, Preset, Settings
 
 Out = Annotated[Path, typer.Option(help="A .csv or .xlsx file.")]
@@ -36,7 +36,7 @@ def train(
     from paxcast.passengers.schemas import PassengerTraining
     from paxcast.store.database import open_database
 
-    settings = PassengerTraining(**context.params)
+    settings = PassengerTraining(**_given(context))
     with open_database() as db:
         version = waiting.run(db, settings).model
     assert version is not None
@@ -80,7 +80,7 @@ def prospects(
     from paxcast.passengers import prospects as service
     from paxcast.passengers.schemas import ProspectPage
 
-    query = ProspectPage(**{name: value for name, value in context.params.items() if name != "out"})
+    query = ProspectPage(**_given(context, "out"))
     with reading() as conn:
         heading, rows = service.page(conn, query).model_dump(), files.write(service.frame(conn, query), out)
     _conclude(f"Wrote {rows:,} prospects to {out}", heading)
@@ -103,6 +103,30 @@ def export_features(
     typer.echo(f"Wrote {rows:,} passengers to {out}, as of {basis.as_of} with a window of {basis.window_days} days.")
 
 
+def experiments(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(help="A folder for the tables and plots.")],
+    as_of: AsOf = None,
+    window_days: WindowDays = Settings.window_days,
+    country: Country = None,
+    method: Annotated[Method, typer.Option(help="The one whose hidden units and rate are swept.")] = "rbm-gasa-bpnn",
+    preset: PresetOption = "paper",
+    labels: Labels = None,
+    population: int = Settings.population,
+    generations: int = Settings.generations,
+    seeds: Annotated[int, typer.Option(help="How often each compared method is trained.", min=1, max=100)] = 5,
+) -> None:
+    """Run the paper's experiments on the stored trips: five methods compared, and a sweep of size and rate."""
+    from paxcast.passengers.experiments import write
+    from paxcast.passengers.schemas import PassengerTraining
+    from paxcast.store.database import open_database
+
+    asked = PassengerTraining(**_given(context, "out", "seeds"))
+    with open_database() as db, progress_bar() as progress:
+        gist = write(db, asked, seeds, out, progress)
+    typer.echo(f"{gist}\nWrote comparison.csv, sweep.csv and plots.html to {out}.")
+
+
 def erase(passenger_id: str) -> None:
     """Remove a passenger from every table."""
     from paxcast.passengers import profiles
@@ -110,6 +134,11 @@ def erase(passenger_id: str) -> None:
     with writing() as conn:
         trips = profiles.erase(conn, passenger_id)
     typer.echo(f"Erased the passenger and their {trips:,} trips.")
+
+
+def _given(context: typer.Context, *others: str) -> dict[str, Any]:
+    """The command's options, which are named as the fields of its request."""
+    return {name: value for name, value in context.params.items() if name not in others}
 
 
 def _conclude(outcome: str, heading: dict[str, Any]) -> None:

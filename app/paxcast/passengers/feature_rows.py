@@ -57,13 +57,13 @@ def from_frame(rows: pl.DataFrame) -> Columns:
     if missing := [name for name in RFM if name not in rows]:
         raise Invalid(f"The table lacks the required column {missing[0]}.")
     values = np.full((len(FEATURES), rows.height), np.nan)
-    for column in rows.drop("passenger_id"):
+    for column in (column for column in rows if column.name != "passenger_id"):
         if column.name not in FEATURES:
             raise Invalid(f"The table has a column that is no feature: {column.name[:60]!r}.")
         if not column.dtype.is_numeric() and column.null_count() < len(column):
             raise Invalid(f"The column {column.name} must hold numbers.")
         if column.null_count() < len(column):
-            values[FEATURES.index(column.name)] = column.cast(pl.Float64).to_numpy()
+            values[FEATURES.index(column.name)] = column.to_numpy()
     return _checked(values)
 
 

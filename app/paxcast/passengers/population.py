@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from paxcast import clock
 from paxcast.passengers.basis import Basis, active_model, resolve_day
 from paxcast.registry.schemas import ModelVersion
 from paxcast.store import derived, revisions
@@ -54,19 +55,24 @@ class Population:
 
 
 def load(conn: Connection, as_of: date | None = None) -> Population:
-    """From memory, else as the scoring job kept it, else worked out now."""
+    """From memory, else as the scoring job kept it, else worked out now.
+
+    A process holds the usual day's population and one other, so that a look at the past does not displace it.
+    """
+    as_of = None if as_of and as_of == resolve_day(conn, None) else as_of
+    name = f"{KEPT} of another day" if as_of else KEPT
+    state = revisions.stamp(conn, "trips", "calendar", "models"), as_of, clock.today()
+    return remember(conn, ("population", name), state, lambda: _assemble(conn, name, as_of))
+
+
+def _assemble(conn: Connection, name: str, as_of: date | None) -> Population:
     (version, model), basis = active_model(conn), Basis.of(conn, as_of)
-    name = KEPT if as_of in (None, resolve_day(conn, None)) else f"{KEPT} of another day"
-    current = stamp(conn, basis, version)
 
     def compute() -> pl.DataFrame:
         parts = list(feature_batches(conn, basis))
-        return tabulate(model, parts, lambda standard: [score_part(model, standard, part) for part in parts])
+        return tabulate(model, parts, lambda standard: [score_part(model, standard, part) for part in parts]).rechunk()
 
-    def build() -> Population:
-        return Population(basis, version, model, derived.frame(conn, name, current, compute).rechunk())
-
-    return remember(conn, ("population", name), current, build)
+    return Population(basis, version, model, derived.frame(conn, name, stamp(conn, basis, version), compute).rechunk())
 
 
 def stamp(conn: Connection, basis: Basis, version: ModelVersion) -> str:

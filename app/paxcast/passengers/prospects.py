@@ -19,7 +19,8 @@ def page(conn: Connection, query: ProspectPage) -> ProspectList:
     rows, threshold = _choose(stored, query), verdicts.least_probability(stored, query)
     if len(rows) == query.top:
         threshold = float(stored.scores.probability[rows[-1]])
-    results = _describe(stored, query, rows[query.offset : query.offset + query.limit], query.offset).to_dicts()
+    shown = _describe(stored, query, rows[query.offset : query.offset + query.limit], query.offset)
+    results = shown.with_columns(pl.col("reasons").str.split(verdicts.REASON_SEPARATOR)).to_dicts()
     heading = verdicts.heading(stored, stored.basis.as_of, threshold)
     return ProspectList.model_validate(heading | {"total": len(rows), "results": results})
 
@@ -69,7 +70,7 @@ def _describe(stored: Population, query: ProspectQuery, rows: NDArray[np.intp], 
         (pl.int_range(pl.len()) + skipped + 1).alias("rank"),
         "passenger_id",
         "probability",
-        verdicts.reason_lists(stored, stored.scores.reasons[rows]).alias("reasons"),
+        verdicts.reason_column(stored, stored.scores.reasons[rows]).alias("reasons"),
         *RFM,
         pl.Series("group", ["contact", "control"]).gather(held_out.view(np.uint8)),
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from itertools import repeat
 
 import msgspec
 import numpy as np
@@ -17,7 +16,9 @@ from paxcast_models.passenger.model import Scores
 
 SEGMENTS = ("low", "high", "dormant", "potential_high")  # the model's three, and the low who are flagged
 UNKNOWN = -1
+REASON_SEPARATOR = "; "
 _UNKNOWN_REASON = "No trips are stored for this id."
+_LACKS: dict[str | None, str] = {None: _UNKNOWN_REASON}  # by segment
 _SEGMENT_NAMES, _TIER_NAMES = np.array([*SEGMENTS, None]), np.array([*TIERS, None])
 
 
@@ -65,13 +66,13 @@ class Verdicts:
         ids = self.passenger_ids if isinstance(self.passenger_ids, list) else self.passenger_ids.to_list()
         segments, tiers = _SEGMENT_NAMES[self.segments].tolist(), _TIER_NAMES[self.scores.tier].tolist()
         probabilities, flags = self.scores.probability.tolist(), self.flagged.tolist()
-        rows = list(map(Row, ids, segments, probabilities, flags, repeat([]), tiers, repeat(None)))
-        flagged = np.flatnonzero(self.flagged)
-        for row, places in zip(flagged.tolist(), self.scores.reasons[flagged].tolist(), strict=True):
-            rows[row].reasons = self.population.model.worded(places)
-        for row in np.flatnonzero(self.segments == UNKNOWN).tolist():
-            rows[row].reason = _UNKNOWN_REASON
-        return rows
+        wordings, which = _wordings(self.population, self._reasons)
+        reasons, lacks = map(wordings.__getitem__, which.tolist()), map(_LACKS.get, segments)
+        return list(map(Row, ids, segments, probabilities, flags, reasons, tiers, lacks))
+
+    @property
+    def _reasons(self) -> NDArray[np.int16]:
+        return np.where(self.flagged[:, None], self.scores.reasons, np.int16(-1))
 
     def frame(self) -> pl.DataFrame:
         return pl.DataFrame(
@@ -80,7 +81,7 @@ class Verdicts:
                 "segment": pl.Series([*SEGMENTS, None]).gather(self.segments),
                 "probability": pl.Series(self.scores.probability, nan_to_null=True),
                 "potential_high_value": self.flagged,
-                "reasons": reason_lists(self.population, np.where(self.flagged[:, None], self.scores.reasons, -1)),
+                "reasons": reason_column(self.population, self._reasons),
                 "scored_on": pl.Series([*TIERS, None]).gather(self.scores.tier),
                 "reason": pl.Series([None, _UNKNOWN_REASON]).gather((self.segments == UNKNOWN).view(np.uint8)),
             }
@@ -104,11 +105,19 @@ def heading(population: Population, as_of: date, threshold: float, notes: tuple[
     return {"as_of": as_of, "model_version": version.id, "threshold": threshold, "notes": list(notes)}
 
 
-def reason_lists(population: Population, places: NDArray[np.int16]) -> pl.Series:
-    """Rows of `Scores.reasons` in words. Few of them differ, so each is worded once."""
-    shape = (len(population.model.reason_texts) + 1,) * places.shape[1]
-    codes = np.ravel_multi_index(tuple(places.T + 1), shape)
-    used = np.bincount(codes, minlength=1) > 0
-    distinct = np.column_stack(np.unravel_index(np.flatnonzero(used), shape)) - 1
-    worded = pl.Series(list(map(population.model.worded, distinct.tolist())), dtype=pl.List(pl.String))
-    return worded.gather((np.cumsum(used) - 1)[codes])
+def reason_column(population: Population, places: NDArray[np.int16]) -> pl.Series:
+    """Rows of `Scores.reasons` in words, joined by `REASON_SEPARATOR`."""
+    wordings, which = _wordings(population, places)
+    return pl.Series([REASON_SEPARATOR.join(words) or None for words in wordings], dtype=pl.String).gather(which)
+
+
+def _wordings(population: Population, places: NDArray[np.int16]) -> tuple[list[list[str]], NDArray[np.intp]]:
+    """Few rows of `Scores.reasons` differ: the words of those that do, and which of them each row has."""
+    given = np.flatnonzero(places[:, 0] >= 0)
+    which = np.zeros(len(places), np.intp)
+    if not len(given):
+        return [[]], which
+    codes = places[given].astype(np.int64) @ (1 << 16) ** np.arange(places.shape[1])
+    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    which[given] = inverse + 1
+    return [[], *map(population.model.worded, places[given[first]].tolist())], which

@@ -4,7 +4,9 @@ A whole population is trained at once: the first layers of many networks form on
 The sigmoid is computed as (1 + tanh(a / 2)) / 2, with the halves folded into the weights, since tanh is the faster.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,7 +16,7 @@ Floats = NDArray[np.float32]
 
 TARGET_ERROR = 0.10
 _TILE_ROWS = 512  # A tile's hidden activations stay in the processor's cache.
-_TILE_NETWORKS = 8
+_TILE_NETWORKS = 20
 _BATCH_ROWS = 500
 _UPDATES = 1500
 _UPDATES_PER_CHECK = 100
@@ -64,18 +66,25 @@ class Networks:
         first, second = np.split(genes, [-2 * (hidden_units + 1)], axis=1)
         return cls(first.reshape(len(genes), hidden_units, -1), second.reshape(len(genes), 2, -1))
 
-    def __getitem__(self, which: slice) -> "Networks":
-        return Networks(self.first[which], self.second[which])
-
     def tiles(self) -> list["Networks"]:
-        return [self[start : start + _TILE_NETWORKS] for start in range(0, len(self.first), _TILE_NETWORKS)]
+        """An even number of about equal parts for the cores to share, the same on any machine."""
+        count = min(2 * math.ceil(len(self.first) / (2 * _TILE_NETWORKS)), len(self.first))
+        return list(map(Networks, np.array_split(self.first, count), np.array_split(self.second, count)))
 
     def log_odds(self, bits: Floats) -> NDArray[np.float64]:
-        """Of rising, averaged over both outputs and all networks. In float64, so a row scores alike in any batch."""
-        first = self.first.reshape(-1, self.first.shape[2]).astype(np.float64) / 2
+        """Of rising, averaged over both outputs and all networks. `bits` are multiples of 1/16."""
+        first, biases, second, offset = self._for_scoring
+        swing = first @ bits.T
+        swing += biases
+        return np.asarray(second @ np.tanh(swing, out=swing) + offset)
+
+    @cached_property
+    def _for_scoring(self) -> tuple[Floats, Floats, NDArray[np.float64], float]:
+        """The first layer is rounded so that its float32 sums are exact, and a row scores alike in any batch."""
+        first = np.rint(self.first.reshape(-1, self.first.shape[2]) / 2 * 4096).astype(np.float32) / np.float32(4096)
         second = (self.second[:, 0] - self.second[:, 1]).astype(np.float64) / (2 * len(self.second))
-        swing = np.tanh(first[:, :-1] @ bits.T + first[:, -1:])
-        return np.asarray(second[:, :-1].ravel() / 2 @ swing + (second[:, :-1].sum() / 2 + second[:, -1].sum()))
+        weights = second[:, :-1].ravel() / 2
+        return first[:, :-1].copy(), first[:, -1:].copy(), weights, float(weights.sum() + second[:, -1].sum())
 
 
 class _Pass:

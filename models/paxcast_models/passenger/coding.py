@@ -39,8 +39,9 @@ class Coding:
         """Shape (rows, inputs * 4 or 5). An unknown value is spread over the levels as the training rows were."""
         on = self._above(x) if self.cumulative else self.levels(x).T[:, None, :] == np.arange(LEVELS)[:, None]
         bits = on.astype(np.float32)
-        inputs, rows = np.nonzero(np.isnan(x.T))
-        bits[inputs, :, rows] = self._unknown[inputs]
+        unknown = np.isnan(x.T)
+        for column in np.flatnonzero(unknown.any(axis=1)):
+            np.copyto(bits[column], self._unknown[column, :, None], where=unknown[column])
         return np.asarray(bits.reshape(-1, len(x)).T)
 
     def _above(self, x: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -48,7 +49,8 @@ class Coding:
 
     @cached_property
     def _unknown(self) -> NDArray[np.float64]:
-        return 1 - self.shares.cumsum(axis=1)[:, :-1] if self.cumulative else self.shares
+        """In sixteenths, which float32 adds exactly."""
+        return np.rint(16 * (1 - self.shares.cumsum(axis=1)[:, :-1] if self.cumulative else self.shares)) / 16
 
 
 def _cuts(values: NDArray[np.float64]) -> list[float]:

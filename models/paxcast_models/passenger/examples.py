@@ -78,7 +78,8 @@ class Examples:
     def gather(
         cls, trips: pl.DataFrame, as_of: date, settings: Settings, calendar: Calendar, progress: Progress
     ) -> Self:
-        """`trips` must end by `as_of`."""
+        """Nothing after `as_of` is looked at."""
+        trips = trips.filter(pl.col("departure_date") <= as_of)
         window, seed = settings.window_days, settings.seed
         _require_history(trips, as_of, window)
 

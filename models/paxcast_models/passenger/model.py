@@ -5,12 +5,13 @@ from datetime import date
 from functools import cached_property
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from paxcast_models.passenger.blend import Blend
 from paxcast_models.passenger.calibration import Calibration
 from paxcast_models.passenger.columns import ATTRIBUTES, HISTORY
-from paxcast_models.passenger.features import Columns, stack, take
+from paxcast_models.passenger.features import Columns, take
 from paxcast_models.passenger.inputs import TIERS, Tier, make_inputs
 from paxcast_models.passenger.labels import Standard
 from paxcast_models.passenger.lifetime import Lifetime
@@ -20,6 +21,7 @@ from paxcast_models.passenger.settings import Settings
 LOW, HIGH, DORMANT = range(3)
 
 _TILE_ROWS = 4096  # at a time, so that every intermediate array stays in the processor's cache
+_TILES_WORTH_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -89,20 +91,30 @@ class PassengerModel:
         active = (features["trips"] > 0) & (features["days_since_last_trip"] < window_days)
         scores = Scores.blank(np.where(active, standard.is_high(features), np.int8(DORMANT)))
         np.copyto(scores.tier, self._tiers(features), where=scores.segment == LOW)
-        for tier, classifier in self.classifiers.items():
-            members = np.flatnonzero(scores.tier == TIERS.index(tier))
-            for start in range(0, len(members), _TILE_ROWS):
-                rows = members[start : start + _TILE_ROWS]
-                lifetime = self.lifetime if tier == "history" else None
-                inputs = make_inputs(take(features, rows), standard, window_days, lifetime)
-                scores.probability[rows] = chances = classifier.calibration(classifier.blend.log_odds(inputs))
-                if len(likely := np.flatnonzero(chances >= explain_from)):
-                    scores.reasons[rows[likely]] = self._reason_places[tier][classifier.reasons(take(inputs, likely))]
+
+        def score_tile(tier: Tier, rows: NDArray[np.intp]) -> None:
+            classifier, lifetime = self.classifiers[tier], self.lifetime if tier == "history" else None
+            inputs = make_inputs(take(features, rows), standard, window_days, lifetime)
+            scores.probability[rows] = chances = classifier.calibration(classifier.blend.log_odds(inputs))
+            if len(likely := np.flatnonzero(chances >= explain_from)):
+                scores.reasons[rows[likely]] = self._reason_places[tier][classifier.reasons(take(inputs, likely))]
+
+        members = {tier: np.flatnonzero(scores.tier == TIERS.index(tier)) for tier in self.classifiers}
+        tiles = [
+            (tier, rows[at : at + _TILE_ROWS])
+            for tier, rows in members.items()
+            for at in range(0, len(rows), _TILE_ROWS)
+        ]
+        if len(tiles) < _TILES_WORTH_THREADS:
+            for tile in tiles:
+                score_tile(*tile)
+        else:
+            Parallel(n_jobs=-1, prefer="threads", batch_size=1)(delayed(score_tile)(*tile) for tile in tiles)
         return scores
 
     def unknown_attributes(self, features: Columns, scores: Scores) -> dict[str, int]:
         """For each attribute, how many rows lack it although their classifier would have used it."""
-        counts = np.isnan(stack(features, ATTRIBUTES)[scores.tier > TIERS.index("rfm")]).sum(axis=0).tolist()
+        counts = (_unknown(features, ATTRIBUTES) & (scores.tier > TIERS.index("rfm"))).sum(axis=1).tolist()
         return {name: count for name, count in zip(ATTRIBUTES, counts, strict=True) if count and name in self._used}
 
     @cached_property
@@ -110,6 +122,10 @@ class PassengerModel:
         return {name for member in self.classifiers["history"].blend.members.values() for name in member.names}
 
     def _tiers(self, features: Columns) -> NDArray[np.int8]:
-        has_history = ~np.isnan(stack(features, HISTORY)).any(axis=1)
-        has_attribute = ~np.isnan(stack(features, ATTRIBUTES)).all(axis=1) & ("attributes" in self.classifiers)
+        has_history = ~_unknown(features, HISTORY).any(axis=0)
+        has_attribute = ~_unknown(features, ATTRIBUTES).all(axis=0) & ("attributes" in self.classifiers)
         return np.where(has_history, np.int8(TIERS.index("history")), has_attribute)
+
+
+def _unknown(features: Columns, names: tuple[str, ...]) -> NDArray[np.bool_]:
+    return np.array([np.isnan(features[name]) for name in names])

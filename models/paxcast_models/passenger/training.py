@@ -43,8 +43,7 @@ def train(
 ) -> tuple[PassengerModel, Report]:
     """Learn from the trips up to `as_of`. Raises `UnfitData` if they are too few or too short."""
     with threadpool_limits(1):  # a sum's last bit must not depend on the number of cores
-        known = trips.filter(pl.col("departure_date") <= as_of)
-        examples = Examples.gather(known, as_of, settings, calendar, stage(progress, 0, 0.2))
+        examples = Examples.gather(trips, as_of, settings, calendar, stage(progress, 0, 0.2))
         names = {tier: usable_inputs(examples.training, tier) for tier in _STAGES}
         fits = {
             tier: _fit(examples, names[tier], _members(settings, tier), settings, stage(progress, *share))
