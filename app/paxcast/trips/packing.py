@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from paxcast.sales.series import fold
 from paxcast.store import bulk
@@ -72,20 +73,24 @@ def decode(conn: sa.Connection, coded: pl.DataFrame) -> pl.DataFrame:
 
 def pack(coded: pl.DataFrame) -> pl.DataFrame:
     """A coded frame as rows of `trip_histories`. The same trips in any order give the same bytes."""
-    coded = coded.sort(pl.col("passenger_id").rank("dense"), *FIELDS, "trip_id")
+    ids = coded["passenger_id"].unique().sort()
+    ranks = coded["passenger_id"].replace_strict(ids, pl.int_range(len(ids), eager=True)).cast(pl.Int64)
+    order = _order(coded, ranks)
     records = np.empty(coded.height, RECORD)
     for field in FIELDS:
         records[field] = coded[field].fill_null(_unknown(field)).to_numpy()
-    passengers = coded.group_by("passenger_id", maintain_order=True).agg(
-        count=pl.len(), ids=pl.col("trip_id").count(), trip_ids=pl.col("trip_id").fill_null("").str.join("\n")
-    )
+    records = records.view(f"V{RECORD.itemsize}")[order]
+    passengers = pl.DataFrame({"passenger_id": ids, "count": np.bincount(ranks, minlength=len(ids))})
+    trip_ids = pl.DataFrame({"rank": ranks, "id": coded["trip_id"]})[order]
+    trip_ids = trip_ids.filter(pl.col("rank").is_in(ranks.filter(coded["trip_id"].is_not_null()).implode()))
+    lines = trip_ids.group_by("rank").agg(pl.col("id").fill_null("").str.join("\n"))
     packed, ends = records.tobytes(), passengers["count"].cast(pl.Int64).cum_sum() * RECORD.itemsize
     buckets = [zlib.crc32(name) % BUCKETS for name in passengers["passenger_id"].cast(pl.Binary).to_list()]
     return passengers.select(
         "passenger_id",
         bucket=pl.Series(buckets, dtype=pl.Int16),
         trips=pl.Series([packed[start:end] for start, end in pairwise([0, *ends.to_list()])], dtype=pl.Binary),
-        trip_ids=pl.when(pl.col("ids") > 0).then("trip_ids"),
+        trip_ids=pl.Series(dtype=pl.String).extend_constant(None, len(ids)).scatter(lines["rank"], lines["id"]),
     )
 
 
@@ -118,6 +123,18 @@ def number_of(conn: sa.Connection, field: str, name: str) -> int:
     return (conn.scalar(sa.select(tables.names.c.id).filter_by(key=key)) or -1) if fold(name) else 0
 
 
+def _order(coded: pl.DataFrame, ranks: pl.Series) -> NDArray[np.intp]:
+    """Row numbers by passenger and then by every field. One number settles nearly all, at a tenth of the cost."""
+    day, second = coded["departure_date"].cast(pl.Int64), coded["departure_time"].fill_null(-1)
+    keys = ((ranks * 2**20 + day) * 2**17 + second).to_numpy()
+    order = keys.argsort()
+    equal = np.flatnonzero(np.diff(keys[order]) == 0)
+    tied = np.union1d(equal, equal + 1)
+    rivals = coded[order[tied]].with_columns(key=keys[order[tied]], row=order[tied])
+    order[tied] = rivals.sort("key", *FIELDS, "trip_id")["row"].to_numpy()
+    return order
+
+
 def _key(field: str, name: str) -> str:
     return f"{field}:{fold(name)}"
 
@@ -128,10 +145,10 @@ def _unknown(field: str) -> float:
 
 def _number(conn: sa.Connection, column: pl.Series) -> pl.Series:
     names = tables.names
-    uses = column.drop_nulls().alias("name").value_counts()
+    uses = column.drop_nulls().alias("name").value_counts().cast({"name": pl.String})
     written = uses.sort("count", "name", descending=[True, False]).select("name")  # the commonest spelling is kept
     if written.is_empty():
-        return column.cast(pl.Int32)
+        return column.clear(len(column)).to_physical().cast(pl.Int32)
     written = written.with_columns(key=pl.Series([_key(column.name, name) for name in written["name"]]))
     known = bulk.read(conn, sa.select(names.c.id, names.c.key).where(bulk.among(conn, written[["key"]], names.c.key)))
     new = written.join(known, on="key", how="anti", maintain_order="left").unique(

@@ -22,7 +22,7 @@ class Writer:
 
     def __init__(self, conn: sa.Connection) -> None:
         revisions.bump(conn, "trips")
-        self._conn = conn
+        self._conn, self._is_first_load = conn, histories.span(conn) is None
         self.counts: Counter[str] = Counter()
 
     def require_currency(self, possible: Collection[str]) -> None:
@@ -45,11 +45,15 @@ class Writer:
         Each `trip_id` comes once, and all of a passenger's rows are in one part. A null leaves the stored value.
         A row whose `refunded` is true removes its trip, and needs nothing but a `trip_id`.
         """
-        conn, schema = self._conn, {**packing.SCHEMA, "refunded": pl.Boolean()}
+        conn, schema = (
+            self._conn,
+            {**packing.SCHEMA, **dict.fromkeys(packing.NAMED, pl.Categorical()), "refunded": pl.Boolean()},
+        )
         trips = trips.with_columns(pl.lit(None).alias(name) for name in schema if name not in trips)
         trips = trips.select(pl.col(name).cast(dtype) for name, dtype in schema.items())
         incoming = packing.encode(conn, trips.with_columns(pl.col("refunded").fill_null(False)))
-        passengers = pl.concat([incoming["passenger_id"].drop_nulls(), _owners(conn, incoming["trip_id"].drop_nulls())])
+        sought = incoming.clear() if self._is_first_load else incoming
+        passengers = pl.concat([sought["passenger_id"].drop_nulls(), _owners(conn, sought["trip_id"].drop_nulls())])
         before = histories.coded_of(conn, passengers).select(histories.COLUMNS)
         outcome = reconcile(before, incoming)
         _rewrite(conn, before, outcome.dropped, outcome.added)

@@ -68,7 +68,7 @@ def _shape(head: str, hints: Hints) -> tuple[str, Header, int, int, int]:
 
 def _regular(chunk: str, separator: str, width: int) -> pl.DataFrame | None:
     """The cells of text that keeps to RFC 4180, as nearly all does, by a parser twenty times faster than `csv`."""
-    if separator in " ，" or not chunk.strip():
+    if separator in " ，" or not chunk or chunk.isspace():
         return None
     if '"' in chunk:
         mark = f"\\x{ord(separator):02x}"

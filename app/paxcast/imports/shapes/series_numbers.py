@@ -55,7 +55,7 @@ class SeriesNumbers:
     def _number(self, spelling: tuple[str | None, ...], uses: int) -> tuple[int, int]:
         self._uses[spelling] += uses
         if spelling not in self._by_spelling:
-            limits.check(len(self._by_spelling), limits.SERIES, "series", "Is a column of ids taken for the service?")
+            limits.check(len(self._by_spelling), limits.SERIES, "series", "Split the file by series.")
             self._by_spelling[spelling] = (
                 self._by_key.setdefault(series.key_of(self._tidied(spelling)), len(self._by_key)),
                 self._letters.setdefault(series.fold(spelling[-1] or ""), len(self._letters)),

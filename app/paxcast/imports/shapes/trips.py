@@ -48,7 +48,7 @@ class Trips:
         self._has_times |= rows.has("departure_time") or (frame["departure_time"].cast(pl.Int64) > 0).any()
         self._id_hashes.append(frame["trip_id"].drop_nulls().hash().to_numpy())
         self._count_oddities(frame)
-        self._spool.add(frame.select(*_COLUMNS, *_TICKET))
+        self._spool.add(frame.select(*_COLUMNS, *_TICKET).cast(dict.fromkeys(packing.NAMED, pl.Categorical)))
 
     def store(self, conn: Connection, progress: Progress) -> Counter[str]:
         writer, done = service.Writer(conn), 0

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from paxcast.errors import Invalid
+from paxcast.imports import limits
 from paxcast.imports.schemas import option, quoted
 from paxcast.imports.values.parsers import CONVENTIONS, Parser
 from paxcast.imports.values.words import Unreadable
@@ -150,7 +151,9 @@ class Column:
 
     def _outcome(self, text: str, convention: str) -> object:
         if (text, convention) not in self._outcomes:
-            if len(self._outcomes) >= _REMEMBERED:
+            if self.parser.is_name:
+                limits.check(len(self._outcomes), limits.NAMES, "names in a column", "Is it a column of ids?")
+            elif len(self._outcomes) >= _REMEMBERED:
                 self._outcomes.clear()
             try:
                 self._outcomes[text, convention] = self.parser.parse(text, convention)

@@ -29,11 +29,12 @@ class Parser:
     choice: Choice | None = None  # the option that names the convention
     quick: Callable[[pl.Expr, str], pl.Expr] | None = None
     gist: Callable[[pl.Expr], pl.Expr] | None = None
+    is_name: bool = False  # each distinct one is kept, so their number has a limit
 
 
 def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str, Parser]:
     """With the user's booking letters and status words. The last three take a second fact from another's column."""
-    name = Parser(pl.String, lambda text, _: words.name(text))
+    name = Parser(pl.String, lambda text, _: words.name(text), is_name=True)
     identifier = Parser(pl.String, lambda text, _: words.identifier(text), quick=_plain_id)
     day = Parser(pl.Date, _figure(dates.day), "date_order", _iso_date, lambda text: text.str.replace(_CLOCK, ""))
     optional_day = replace(day, parse=_figure(dates.optional_day))
@@ -55,7 +56,7 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
         "currency": Parser(pl.String, _figure(lambda text, _: words.currency(text))),
         "status": Parser(pl.String, _figure(lambda text, _: words.status(text, statuses))),
         "refunded": Parser(pl.Boolean, _figure(lambda text, _: dates.has_happened(text))),
-        "trip_cabin": Parser(pl.String, lambda text, _: words.cabin(text, cabins)),
+        "trip_cabin": Parser(pl.String, lambda text, _: words.cabin(text, cabins), is_name=True),
         "time_in_date": Parser(pl.Time, _figure(lambda text, _: dates.time_within(text)), gist=_on_any_day),
         "sign": Parser(pl.String, _figure(lambda text, _: numbers.split_price(text)[1] or None), gist=_one_digit),
     }
