@@ -1,6 +1,6 @@
 FROM python:3.12-slim AS build
 RUN pip install --no-cache-dir uv
-ENV UV_PROJECT_ENVIRONMENT=/opt/paxcast UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
+ENV UV_PROJECT_ENVIRONMENT=/opt/paxcast UV_PYTHON_DOWNLOADS=never
 WORKDIR /src
 # Dependencies first, so that a change to the code does not install them again.
 COPY pyproject.toml uv.lock README.md ./

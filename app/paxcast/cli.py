@@ -1,6 +1,7 @@
 """The `paxcast` command: every feature's commands, and errors in plain words."""
 
 import logging
+import os
 import sys
 
 import typer
@@ -64,6 +65,8 @@ for name, group in GROUPS.items():
 
 
 def main() -> None:
+    # Paxcast spreads work over the cores itself, and OpenBLAS's idle threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logs.configure(logging.ERROR)
     try:
         app(prog_name="paxcast")
