@@ -71,7 +71,7 @@ OPENAPI = {
 def judge(conn: Connection, content: bytes, content_type: str, query: Mapping[str, str]) -> Verdicts:
     """Classify what a request holds. An option in a JSON body overrides the same one in the query."""
     if "arrow" in content_type or "parquet" in content_type:
-        return _judge_table(conn, _read_table(content, content_type), _flagging(query))
+        return _judge_table(conn, _read_table(content), _flagging(query))
     body = _read_json(content)
     options = {name: value for name in Flagging.model_fields if (value := getattr(body, name)) is not None}
     flagging = _flagging({**query, **options})
@@ -114,8 +114,8 @@ def _read_json(content: bytes) -> Body:
         raise Invalid(f"The body is not valid JSON. {_SHAPE}") from None
 
 
-def _read_table(content: bytes, content_type: str) -> pl.DataFrame:
-    read = columnar.read_arrow if "arrow" in content_type else columnar.read_parquet
+def _read_table(content: bytes) -> pl.DataFrame:
+    read = columnar.read_parquet if content.startswith(b"PAR1") else columnar.read_arrow
     parts: list[pl.DataFrame] = []
     for block in read(io.BytesIO(content)):
         parts.append(pl.DataFrame(dict(zip(block.header, block.cells, strict=False))))  # less the row numbers

@@ -42,7 +42,7 @@ def by_trips(conn: Connection, trips: pl.DataFrame, flagging: Flagging) -> Verdi
     latest: date | None = trips.select(day.filter(day <= clock.today()).max()).item()
     as_of = stored.basis.as_of if flagging.as_of else max(stored.basis.as_of, latest or date.min)
     passengers = trips.select(pl.col("passenger_id").drop_nulls().unique(maintain_order=True))
-    travelled = trips.filter(~pl.col("refunded").fill_null(False)) if "refunded" in trips else trips
+    travelled = trips.remove("refunded")
     features = replace(stored.basis, as_of=as_of).features(travelled)
     features = passengers.join(features, on="passenger_id", how="left", maintain_order="left")
     return _judge(stored, flagging, as_of, passengers.to_series(), as_columns(features))

@@ -1,0 +1,91 @@
+"""How well each method finds those who rise, forward in time: no model sees the window on which it is scored.
+
+    python benchmarks/passenger_accuracy.py DATA
+
+DATA holds trips/cdnow.csv.gz and trips/online_retail.csv.gz. Both are shop purchases, without age, cabin or discount.
+Paxcast is run through its command line, on a store that also holds the scored window.
+"""
+
+import argparse
+import tempfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import holidays
+import numpy as np
+import pandas as pd
+import passenger_peers as peers
+from harness import paxcast, scratch_database
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from paxcast.registry import service as registry
+from paxcast.store.database import open_database
+from paxcast_models.simulation import simulate_trips
+
+REAL = [("cdnow", date(1997, 12, 30), 182, "US"), ("online_retail", date(2011, 8, 5), 124, "GB")]
+METHODS = {
+    "`auto`": [],
+    "`rbm-gasa-bpnn`": ["--method", "rbm-gasa-bpnn"],
+    "`rbm-gasa-bpnn`, paper's inputs": ["--preset", "paper", "--labels", "top-fifth"],
+}
+SIMULATED_PASSENGERS = 60_000
+
+
+def classified(file, as_of, window, country):
+    """Each method's classification of the low-value passengers."""
+    with scratch_database("sqlite") as url, tempfile.TemporaryDirectory() as folder:
+        out, dated = Path(folder, "scores.csv"), ["--as-of", as_of]
+        paxcast(url, "import", "trips", file)
+        for version, (method, options) in enumerate(METHODS.items(), start=1):
+            paxcast(url, "train", "passengers", *dated, "--window-days", window, "--country", country, *options)
+            with open_database(url) as db, db.write() as conn:
+                registry.activate(conn, version)  # even if it validates worse than the one before
+            paxcast(url, "classify", *dated, "--out", out)
+            yield method, pd.read_csv(out, dtype={"passenger_id": str}, index_col="passenger_id").dropna()
+
+
+def tenths(score):
+    """Each row's tenth, 0 being the likeliest. Ties fall at random."""
+    return (score.sample(frac=1, random_state=0).rank(method="first", ascending=False) - 1) * 10 // len(score)
+
+
+def compare(name, file, as_of, window, country):
+    trips = pd.read_csv(file, dtype={"passenger_id": str}, parse_dates=["departure_date"])
+    rises = peers.outcomes(trips, as_of, window).rises
+    ours = dict(classified(file, as_of, window, country))
+    assert all(set(found.index) == set(rises.index) for found in ours.values()), "Paxcast finds others to be low value"
+    days_off = holidays.country_holidays(country, years=trips.departure_date.dt.year.unique().tolist())
+    scores = peers.scores(trips, as_of, window, days_off) | {method: ours[method].probability for method in METHODS}
+
+    print(f"\n{name}, as of {as_of}, {window} days: {rises.sum():,} of {len(rises):,} low-value passengers rise\n")
+    print("| Method | ROC-AUC | PR-AUC | Top-decile lift |\n|---|---|---|---|")
+    for method, score in scores.items():
+        score = score[rises.index]
+        lift = rises.groupby(tenths(score)).mean()[0] / rises.mean()
+        areas = roc_auc_score(rises, score), average_precision_score(rises, score)
+        print(f"| {method} | {areas[0]:.3f} | {areas[1]:.3f} | {lift:.1f} |", flush=True)
+
+    auto = ours["`auto`"].assign(rises=rises)
+    flagged, deciles = auto[auto.potential_high_value], auto.groupby(tenths(auto.probability)).mean(numeric_only=True)
+    precision, recall = flagged.rises.mean(), flagged.rises.sum() / rises.sum()
+    print(f"\n`auto` flags {len(flagged):,}: precision {precision:.3f}, recall {recall:.3f}. By decile, in percent:")
+    for label, column in (("predicted", deciles.probability), ("observed", deciles.rises)):
+        print(f"{label:>10}", *(f"{100 * share:5.1f}" for share in column))
+    print(f"The widest gap is {100 * np.abs(deciles.probability - deciles.rises).max():.1f} points.", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--seed", type=int, default=2019, help="of the simulated passengers")
+    arguments = parser.parse_args()
+    for name, *protocol in REAL:
+        compare(name, arguments.data / "trips" / f"{name}.csv.gz", *protocol)
+    with tempfile.TemporaryDirectory() as folder:
+        trips, file = simulate_trips(SIMULATED_PASSENGERS, 4 * 365, seed=arguments.seed), Path(folder, "trips.csv")
+        trips.write_csv(file, time_format="%H:%M")
+        compare("Simulated airline passengers", file, trips["departure_date"].max() - timedelta(365), 365, "CN")
+
+
+if __name__ == "__main__":
+    main()
