@@ -51,6 +51,7 @@ class _Open:
     usual_final: np.ndarray
     is_fresh: np.ndarray
     peers: np.ndarray  # (HISTORY, n): the departures 1, 2, ... days earlier; -1 where there is none
+    departed: np.ndarray  # (WEEKS, n): the latest of the same weekday that have left
 
     def alerts(self, kind: str, raised: np.ndarray, observed: np.ndarray, usual: np.ndarray) -> pl.DataFrame:
         seats = np.abs(observed - usual)
@@ -114,6 +115,7 @@ def _on_sale(
         usual_final=masked.quantile(sales[preceding(today), 0], 0.5),
         is_fresh=today - (day[rows] - lead) <= FRESH,
         peers=preceding(day[rows] - 1),
+        departed=preceding(today - (today - day[rows]) % 7)[::7],
     )
 
 
@@ -140,7 +142,7 @@ def _jumps(now: _Open, sales: np.ndarray) -> pl.DataFrame:
 
 def _sell_outs(now: _Open, sales: np.ndarray) -> pl.DataFrame:
     """Would what the same weekday went on to sell, up to `EARLY` days out, fill the seats that are left?"""
-    peers, left = now.peers[6::7], np.maximum(now.capacity - now.on_hand, 0)
+    peers, left = now.departed, np.maximum(now.capacity - now.on_hand, 0)
     then = sales[peers, now.lead]
     in_time = sales[peers, min(EARLY, sales.shape[1] - 1)] - then
     known = masked.count(in_time)

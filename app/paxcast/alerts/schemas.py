@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from paxcast.jobs.schemas import JobSettings
-from paxcast.schemas import Page
+from paxcast.schemas import Day, Page, RowId
 
 AlertId = Annotated[str, Field(max_length=60, pattern=r"^[a-z_0-9-]+$", examples=["sell_out-2025-07-04-12"])]
 
@@ -41,6 +41,8 @@ class Alert(BaseModel):
 
 class AlertQuery(Page):
     kind: AlertKind | None = None
+    series_id: RowId | None = None
+    departure_date: Day | None = None
     acknowledged: bool = Field(False, description="List those that somebody has seen, instead of the others.")
 
 

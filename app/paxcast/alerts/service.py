@@ -22,6 +22,10 @@ RAISED_AGAIN = 2  # an acknowledged alert returns when this many times the seats
 
 def list_alerts(conn: Connection, query: AlertQuery) -> AlertList:
     alerts = _with_acknowledgements(conn).filter(pl.col("acknowledged_at").is_not_null() == query.acknowledged)
+    if query.series_id is not None:
+        alerts = alerts.filter(series_id=query.series_id)
+    if query.departure_date:
+        alerts = alerts.filter(pl.col("members").is_null(), day=query.departure_date)
     chosen = alerts.filter(kind=query.kind) if query.kind else alerts
     return AlertList(
         as_of=curves.latest_day(conn),

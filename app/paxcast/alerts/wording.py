@@ -25,7 +25,7 @@ def about_departure(alert: Mapping[str, Any], holiday: str | None) -> str:
             why = f"Sales moved by {observed:+,} in one snapshot, with {to_go}; {usual:+,} is usual."
         case _:
             why = f"{observed:,} sold with {to_go}; {weekdays} had {usual:,} by now."
-    return f"{why} It leaves on {holiday}." if holiday else why
+    return f"{why} In the calendar: {holiday.split(' (')[0]}." if holiday else why
 
 
 def about_feed(kind: AlertKind, day: date, labels: Sequence[str], count: int) -> str:

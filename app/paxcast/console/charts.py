@@ -28,6 +28,13 @@ def bars(name: str, points: Iterable[tuple[object, float | None]], color: str | 
     return _trace(name, points) | {"type": "bar", "marker": {"color": color}}
 
 
+def heat_map(columns: Iterable[object], rows: Iterable[str], values: list[list[float]], about: str) -> Trace:
+    scale = {"colorscale": [[0, "#f2f6fd"], [0.5, "#6b9be0"], [1, "#153e7e"]], "zmin": 0, "xgap": 2, "ygap": 2}
+    bar = {"colorbar": {"thickness": 10, "outlinewidth": 0}, "zhoverformat": ".2f"}
+    cells = {"x": list(columns), "y": list(map(_plain, rows)), "z": values}
+    return {"type": "heatmap", "name": _plain(about)} | cells | scale | bar
+
+
 def _trace(name: str, points: Iterable[tuple[object, float | None]]) -> Trace:
     pairs = list(points)
     return {"name": _plain(name), "x": [x for x, _ in pairs], "y": [y for _, y in pairs]}
@@ -36,8 +43,8 @@ def _trace(name: str, points: Iterable[tuple[object, float | None]]) -> Trace:
 def axis(title: str, numbers: str | None = None, **style: Any) -> dict[str, Any]:
     """`numbers` is a d3 format, for the figures that hovering shows; ticks drop its trailing zeros."""
     formats = {"hoverformat": numbers, "tickformat": f"{numbers[:-1]}~{numbers[-1]}"} if numbers else {}
-    look = {"gridcolor": GRID, "zerolinecolor": FAINT, "automargin": True, "fixedrange": True}
-    return {"title": {"text": _plain(title), "standoff": 8}} | look | formats | style
+    look = {"gridcolor": GRID, "zerolinecolor": FAINT, "automargin": True, "ticklabelstandoff": 4, "fixedrange": True}
+    return {"title": {"text": _plain(title), "standoff": 8, "font": {"size": 12}}} | look | formats | style
 
 
 def figure(traces: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:

@@ -44,6 +44,11 @@ def _number(value: float | None, digits: int = 0) -> str:
     return UNKNOWN if value is None else f"{value:z,.{digits}f}"
 
 
+def _short(value: float) -> str:
+    """For a cell with room for six characters."""
+    return _number(value) if value < 1e5 else f"{value / 1e3:.0f}k" if value < 1e6 else f"{value / 1e6:.2f}M"
+
+
 def _percent(share: float | None, digits: int = 0, sign: str = "") -> str:
     return UNKNOWN if share is None else f"{share:{sign}z.{digits}%}"
 
@@ -89,6 +94,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals |= {"address": address, "asset": assets.address}
 _TEMPLATES.filters |= {
     "number": _number,
+    "short": _short,
     "percent": _percent,
     "day": _day,
     "moment": _moment,

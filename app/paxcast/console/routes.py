@@ -15,8 +15,8 @@ def no_such_page() -> Response:
     raise NotFound("There is no such page.")
 
 
+GUARDED = [part.router for part in (sign_in, today, departures, departure, accuracy, passengers, data, models)]
+
 router = APIRouter()
-for part in (assets, sign_in, today, departures, departure, accuracy, passengers, data, models):
-    router.include_router(part.router)
-router.include_router(sign_in.entrance)
-router.include_router(_others)
+for part in (assets.router, sign_in.entrance, *GUARDED, _others):
+    router.include_router(part)

@@ -14,7 +14,7 @@ router = api_router("forecasts")
 
 @router.get("/v1/departures")
 def list_departures(query: Annotated[SelectionPage, Query()], db: Db) -> DepartureList:
-    """The current forecasts, searched and sorted. For another day, method or level, use `/v1/forecasts`."""
+    """The forecasts, searched and sorted. For another method or level, use `/v1/forecasts`."""
     with db.read() as conn:
         return service.page(conn, query)
 

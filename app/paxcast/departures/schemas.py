@@ -21,6 +21,7 @@ Column = Literal[
 
 
 class Search(Strict):
+    as_of: Day | None = Field(None, description="The last day whose data may be used. By default, the latest.")
     search: Name | None = Field(None, description="Words that must all be in a series' names.", examples=["G1 second"])
 
 

@@ -1,4 +1,4 @@
-"""Searching, sorting and adding up the current forecasts."""
+"""Searching, sorting and adding up the forecasts."""
 
 from datetime import date
 
@@ -9,6 +9,7 @@ from paxcast.calendars import service as calendars
 from paxcast.departures.schemas import DayTotal, DayTotals, Departure, DepartureList, Search, Selection, SelectionPage
 from paxcast.forecasts import basis
 from paxcast.forecasts import service as forecasts
+from paxcast.forecasts.schemas import ForecastFilter
 from paxcast.overrides import in_force
 from paxcast.sales import series, tables
 
@@ -16,7 +17,9 @@ from paxcast.sales import series, tables
 def page(conn: Connection, query: SelectionPage) -> DepartureList:
     rows = _selected(conn, query)
     results = rows[_order(rows, query).slice(query.offset, query.limit)].to_dicts()
-    return DepartureList.model_validate({"as_of": basis.of(conn).as_of, "total": rows.height, "results": results})
+    return DepartureList.model_validate(
+        {"as_of": basis.of(conn, query.as_of).as_of, "total": rows.height, "results": results}
+    )
 
 
 def frame(conn: Connection, query: Selection) -> pl.DataFrame:
@@ -40,11 +43,11 @@ def days(conn: Connection, query: Search) -> DayTotals:
     )
     holidays = calendars.load(conn).holidays(totals["departure_date"].dt.year())
     results = [DayTotal(**row, holiday=holidays.get(row["departure_date"])) for row in totals.to_dicts()]
-    return DayTotals(as_of=basis.of(conn).as_of, results=results)
+    return DayTotals(as_of=basis.of(conn, query.as_of).as_of, results=results)
 
 
 def _matching(conn: Connection, query: Search) -> pl.DataFrame:
-    rows = forecasts.open_departures(conn)
+    rows = forecasts.find(conn, ForecastFilter(as_of=query.as_of)) if query.as_of else forecasts.open_departures(conn)
     if not query.search:
         return rows
     words = (tables.series.c.key.contains(word, autoescape=True) for word in series.fold(query.search).split())
@@ -54,7 +57,7 @@ def _matching(conn: Connection, query: Search) -> pl.DataFrame:
 def _selected(conn: Connection, query: Selection) -> pl.DataFrame:
     """The fields of `Departure`, by series and date."""
     in_range = pl.col("departure_date").is_between(query.departure_from or date.min, query.departure_to or date.max)
-    rows = in_force.attach(conn, _matching(conn, query).filter(in_range), basis.of(conn).as_of)
+    rows = in_force.attach(conn, _matching(conn, query).filter(in_range), basis.of(conn, query.as_of).as_of)
     load_factor = (pl.col("forecast") / pl.col("capacity").replace(0, None)).round(4)
     return rows.with_columns(load_factor=load_factor).select(list(Departure.model_fields))
 

@@ -1,7 +1,8 @@
 """Accuracy: the latest backtest, the forecasts as they were issued, overrides, and the paper's correlations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import Request, Response
@@ -9,6 +10,7 @@ from fastapi import Request, Response
 from paxcast.console import charts
 from paxcast.console.rendering import page, see
 from paxcast.console.routing import console_router, filled
+from paxcast.errors import NotFound
 from paxcast.forecasts import backtests, training
 from paxcast.forecasts.schemas import Backtest, BacktestSettings, CorrelationReport, Score
 from paxcast.issued import service as issued
@@ -30,15 +32,17 @@ router = console_router()
 def show_accuracy(
     request: Request,
     wanted: Annotated[SeriesFilter, filled(SeriesFilter)],
-    paging: Annotated[OverrideQuery, filled(OverrideQuery, limit=10)],
+    paging: Annotated[Page, filled(Page, limit=10)],
     db: Db,
 ) -> Response:
     with db.read() as conn:
         if registry.active_id(conn, ModelKind.FORECASTS) is None:
             return page(request, "accuracy.html", figures=None)
         backtest, outcomes = backtests.latest(conn), issued.outcomes(conn)
-        correlations = training.correlations(conn, wanted)
-        figures = _correlation_figures(correlations) | {"issued": _issued_figure(outcomes)}
+        figures, correlations = {"issued": _issued_figure(outcomes)}, None
+        with suppress(NotFound):
+            correlations = training.correlations(conn, wanted)
+            figures |= _correlation_figures(correlations)
         return page(
             request,
             "accuracy.html",
@@ -47,7 +51,7 @@ def show_accuracy(
             jobs=jobs.list_jobs(conn, Page(limit=1), [BacktestSettings().kind]),
             outcomes=outcomes,
             paging=paging,
-            overrides=overrides.list_overrides(conn, paging),
+            overrides=overrides.list_overrides(conn, OverrideQuery(**paging.model_dump())),
             correlations=correlations,
         )
 
@@ -96,17 +100,17 @@ def _issued_figure(outcomes: Outcomes) -> charts.Figure:
 
 
 def _correlation_figures(found: CorrelationReport) -> dict[str, charts.Figure]:
-    strength = charts.axis("Correlation with the final", ".2f")
-    weekdays: Iterable[tuple[str, list[float]]] = zip(charts.WEEKDAYS, found.by_lag, strict=True)
+    lags = range(1, len(found.by_lag[0]) + 1)
     return {
         "c_j": charts.figure(
             [charts.line("Correlation", enumerate(found.by_lead))],
             charts.axis("Days before departure, j", autorange="reversed"),
-            strength,
+            charts.axis("Correlation with the final", ".2f"),
         ),
         "c_k": charts.figure(
-            [charts.line(name, enumerate(values, start=1), width=1.5) for name, values in weekdays],
-            charts.axis("Days earlier, k", dtick=1),
-            strength,
+            [charts.heat_map(lags, charts.WEEKDAYS, found.by_lag, "Correlation")],
+            charts.axis("Days earlier, k", dtick=1, ticks=""),
+            charts.axis("Day of departure", autorange="reversed", showgrid=False, ticks=""),
+            hovermode="closest",
         ),
     }

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from fastapi import Request, Response
 
+from paxcast.alerts import service as alerts
+from paxcast.alerts.schemas import AlertQuery
 from paxcast.console import charts
 from paxcast.console.rendering import page, see
 from paxcast.console.routing import console_router, filled
@@ -23,10 +25,20 @@ SHOWN_DAYS = 60  # before departure, or more for a departure that is further out
 @router.get("/console/departure")
 def show_departure(request: Request, query: Annotated[DepartureQuery, filled(DepartureQuery)], db: Db) -> Response:
     with db.read() as conn:
-        found, day = detail.explain(conn, query), query.departure_date
-        its_own = OverrideQuery(series_id=found.forecast.series_id, departure_from=day, departure_to=day)
-        made = overrides.list_overrides(conn, its_own).results
-    return page(request, "departure.html", detail=found, overrides=made, curve=_curve(found), drawn=DRAWN)
+        found = detail.explain(conn, query)
+        series_id, day = found.forecast.series_id, query.departure_date
+        made = overrides.list_overrides(conn, OverrideQuery(series_id=series_id, departure_from=day, departure_to=day))
+        raised = alerts.list_alerts(conn, AlertQuery(series_id=series_id, departure_date=day))
+    return page(
+        request,
+        "departure.html",
+        detail=found,
+        is_current=found.as_of == raised.as_of,
+        alerts=raised.results,
+        overrides=made.results,
+        curve=_curve(found),
+        drawn=DRAWN,
+    )
 
 
 @router.post("/console/overrides")
@@ -46,7 +58,7 @@ def _see_departure(made: Override) -> Response:
 
 def _curve(found: DepartureDetail) -> charts.Figure:
     row, path = found.forecast, found.path
-    start = min(max(SHOWN_DAYS, 2 * row.days_before), max(row.days_before, *(at.days_before for at in found.curve)))
+    start = min(max(SHOWN_DAYS, 2 * found.curve[-1].days_before), found.curve[0].days_before)
 
     def shown(curve: list[Point]) -> list[tuple[int, float]]:
         return [(at.days_before, at.sales) for at in curve if at.days_before <= start]
@@ -63,7 +75,7 @@ def _curve(found: DepartureDetail) -> charts.Figure:
         seats = [(lead, row.capacity) for lead in (start, 0)]
         traces.append(charts.line("Capacity", seats, charts.MUTED, width=1, dash="dash", hoverinfo="skip"))
     band = {"width": 0, "legendgroup": "band", "showlegend": False}
-    shaded = {"fill": "tonexty", "fillcolor": "rgba(31, 95, 191, 0.16)"}
+    shaded = {"fill": "tonexty", "fillcolor": "rgba(31, 95, 191, 0.22)"}
     traces += [
         charts.line("High", [(at.days_before, at.high) for at in path], charts.BLUE, **band),
         charts.line("Low", [(at.days_before, at.low) for at in path], charts.BLUE, **band, **shaded),

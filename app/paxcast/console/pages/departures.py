@@ -2,7 +2,7 @@
 
 from calendar import Calendar
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated, Literal
 
 from fastapi import Request, Response
@@ -19,6 +19,7 @@ from paxcast.web.routing import Db
 router = console_router()
 
 SHADES = 7  # as many as the stylesheet has
+LOOK_BACK = timedelta(30)  # offered when nothing is on sale any more
 
 Measure = Literal["forecast", "load_factor"]
 
@@ -37,12 +38,13 @@ class HeatMap:
 
 
 @router.get("/console/departures")
-def show_departures(request: Request, query: Annotated[View, filled(View, limit=50)], db: Db) -> Response:
+def show_departures(request: Request, query: Annotated[View, filled(View, limit=25)], db: Db) -> Response:
     with db.read() as conn:
         if registry.active_id(conn, ModelKind.FORECASTS) is None:
             return page(request, "departures.html", table=None)
         heat = _heat_map(departures.days(conn, query).results, query.measure)
-        return page(request, "departures.html", query=query, heat=heat, table=departures.page(conn, query))
+        table = departures.page(conn, query)
+    return page(request, "departures.html", query=query, heat=heat, table=table, earlier=table.as_of - LOOK_BACK)
 
 
 @router.get("/console/departures/export")

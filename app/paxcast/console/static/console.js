@@ -52,6 +52,7 @@ async function upload(event) {
     for (const id of ["outcome", "imports"]) {
       document.getElementById(id).replaceChildren(...answer.getElementById(id).childNodes);
     }
+    if (outcome.querySelector("[role=alert]")) document.getElementById("reading").open = true;
   } else {
     const unexplained = answer ? "Reload this page and try again." : "The file could not be sent. If it has changed, choose it again.";
     outcome.replaceChildren(notice("bad", answer?.querySelector("[role=alert]")?.textContent ?? unexplained));

@@ -1,0 +1,115 @@
+"""Each rule, on curves that sell ten tickets a day."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from paxcast_models.alerts import find_alerts
+
+AS_OF = date(2025, 6, 30)
+OFFSETS = np.arange(-70, 21)
+LEADS = np.arange(21)
+AGE = LEADS - OFFSETS[:, None]  # of each snapshot at AS_OF
+
+
+def steady():
+    return np.tile(10.0 * (20 - LEADS), (len(OFFSETS), 1))
+
+
+def row(days_to_go):
+    return days_to_go - OFFSETS[0]
+
+
+def found(sales, capacity=None, **options):
+    dates = np.datetime64(AS_OF) + OFFSETS
+    seats = None if capacity is None else np.broadcast_to(capacity, sales.shape)
+    alerts = find_alerts(np.full(len(dates), 7), dates, sales, seats, AS_OF, **options)
+    assert set(alerts["series_id"]) <= {7}
+    return [(kind, (day - AS_OF).days, *figures) for kind, _, day, _, *figures in alerts.rows()]
+
+
+def test_ordinary_sales_raise_nothing():
+    noisy = np.random.default_rng(0).poisson(10, steady().shape)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    assert found(steady()) == found(noisy.astype(float), capacity=400.0) == []
+
+
+@pytest.mark.parametrize(
+    ("factor", "alerts"),
+    [(1.5, [("ahead", 5, 225, 150, 75)]), (0.6, [("behind", 5, 90, 150, 60)]), (1.3, []), (0.8, [])],
+)
+def test_pace(factor, alerts):
+    sales = steady()
+    sales[row(5)] *= factor
+    assert found(sales) == alerts
+
+
+def test_a_weekday_is_compared_with_its_own_kind():
+    sales = steady()
+    sales[OFFSETS % 7 == 4] *= 2
+    assert found(sales) == []
+
+
+def test_a_few_seats_are_not_worth_a_look():
+    sales = steady()
+    sales[row(18)] *= 2  # 20 ahead, of a usual final of 200
+    assert found(sales) == []
+
+
+def test_excluded_days_are_no_yardstick():
+    sales, strike = steady(), range(-21, 0)
+    sales[np.isin(OFFSETS, strike)] = 0
+    sales[row(5)] *= 2
+    assert found(sales) == []
+    assert found(sales, excluded=[AS_OF + timedelta(offset) for offset in strike]) == [("ahead", 5, 300, 150, 150)]
+
+
+@pytest.mark.parametrize("group", [50, -50])
+def test_a_jump_either_way(group):
+    sales = steady()
+    sales[row(10), 10] += group
+    assert found(sales) == [("jump", 10, 10 + group, 10, 50)]
+
+
+def test_selling_out_early():
+    capacity = np.full((len(OFFSETS), 1), 400.0)
+    capacity[row(10)] = 150  # 100 sold; full five days out, and 50 turned away
+    capacity[row(11)] = 175  # full only in the last three days
+    assert found(steady(), capacity) == [("sell_out", 10, 50, 100, 50)]
+
+
+@pytest.mark.parametrize(("kind", "days_ago"), [("stale", -2), ("glitch", 0), ("frozen", 0)])
+def test_a_faulty_feed_is_one_alert_and_not_one_for_each_departure(kind, days_ago):
+    sales = steady()
+    if kind == "stale":
+        sales[AGE < 2] = np.nan
+    else:
+        sales[AGE == 0] = (2 * sales if kind == "glitch" else np.maximum(sales - 10, 0))[AGE == 0]
+    assert [alert[:2] for alert in found(sales)] == [(kind, days_ago)]
+
+
+def test_the_day_after_a_glitch_is_no_jump():
+    sales = steady()
+    sales[AGE == 1] *= 2
+    assert found(sales) == []
+
+
+@pytest.mark.parametrize(("days_ago", "alerts"), [(6, []), (7, [("stale", -7)])])
+def test_a_weekly_feed_is_stale_only_after_a_week(days_ago, alerts):
+    sales = np.where((days_ago <= AGE) & ((AGE - days_ago) % 7 == 0), steady(), np.nan)
+    assert [alert[:2] for alert in found(sales)] == alerts
+
+
+def test_later_snapshots_change_nothing():
+    sales = steady()
+    sales[row(5)] *= 2
+    scrambled = np.where(AGE < 0, np.random.default_rng(1).integers(0, 999, sales.shape), sales)
+    assert found(scrambled, capacity=190.0) == found(sales, capacity=190.0) != []
+
+
+@pytest.mark.parametrize("first", [0, -15, 21])
+def test_a_new_series_has_nothing_usual_yet(first):
+    sales = steady()
+    sales[row(5)] *= 3
+    sales[: row(max(first, -10))] = np.nan
+    assert found(sales) == []
