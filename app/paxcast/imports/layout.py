@@ -51,8 +51,12 @@ class Layout:
         return {*self.positions, *self.constants, *([self.day_field, "cumulative_sales"] if self.days else [])}
 
     @property
+    def used(self) -> set[int]:
+        return {*self.positions.values(), *self.days}
+
+    @property
     def unused(self) -> list[str]:
-        used = {*self.positions.values(), *self.days}
+        used = self.used
         return [printable(name[:100]) for position, name in enumerate(self.header) if name and position not in used]
 
     @property
@@ -129,6 +133,8 @@ class Mapper:
                 f"More than one column could be {_listed(layout.ambiguous)}. Leave one out by its name or its position "
                 f"from the left, as in {option('map', '#3=')}."
             )
+        if layout.constants and not layout.used:
+            raise Invalid(f"None of the file's columns would be used: {_listed(header)}.")
         if not (lacking := self.lacks(layout)):
             return
         if self.kind == Kind.SALES and (points := [name for name in header if _POSITION.fullmatch(_plain(name))]):

@@ -1,6 +1,7 @@
 """From a file's blocks to checked rows in the hands of a shape. Nothing here touches the database."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
 from typing import Generic, Protocol, TypeVar
@@ -24,7 +25,7 @@ class Collector(Protocol):
 
 
 C = TypeVar("C", bound=Collector)
-Source = Callable[[Hints], Iterable[Block]]
+Source = Callable[[Hints], Generator[Block, None, None]]
 """Gives the blocks of one file from its start, each time that it is called."""
 
 
@@ -66,13 +67,14 @@ class Pass(Generic[C]):
 
     def run(self, source: Source, progress: Progress) -> None:
         findings, separator = self.findings, ""
-        for block in self._wanted(source(Hints(self._mapper.fit, self._options.encoding, self._options.sheet))):
-            progress(block.share, f"Reading, {findings.rows:,} rows so far")
-            findings.formats["file"], separator = block.format, block.separator
-            self.shape.add(Rows(block, self.layout, self._column, findings))
-            limits.check(findings.rows, limits.ROWS, "rows")
-            if findings.are_enough and not any(column.doubt for column in self.columns.values()):
-                break
+        with closing(source(Hints(self._mapper.fit, self._options.encoding, self._options.sheet))) as blocks:
+            for block in self._wanted(blocks):
+                progress(block.share, f"Reading, {findings.rows:,} rows so far")
+                findings.formats["file"], separator = block.format, block.separator
+                self.shape.add(Rows(block, self.layout, self._column, findings))
+                limits.check(findings.rows, limits.ROWS, "rows")
+                if findings.are_enough and not any(column.doubt for column in self.columns.values()):
+                    break
         shown = [column.convention for column in self.columns.values() if column.convention]
         for (_, field), column in self.columns.items():
             if column.doubt:

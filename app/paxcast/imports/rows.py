@@ -6,7 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from paxcast.imports.findings import Findings
-from paxcast.imports.formats.blocks import Block
+from paxcast.imports.formats.blocks import Block, as_text
 from paxcast.imports.layout import Layout
 from paxcast.imports.values import dates
 from paxcast.imports.values.columns import Column
@@ -25,6 +25,8 @@ class Rows:
 
     def __init__(self, block: Block, layout: Layout, column: Callable[[str, str], Column], findings: Findings) -> None:
         self.frame, self.layout, self._column, self._findings = block.cells, layout, column, findings
+        if not block.is_report:
+            self.frame = self.frame.select("row", *(as_text(self.frame[str(at)]) for at in layout.used))
         self._faults = [_FAULT.to_frame()]
         self._texts = {name: pl.col(str(position)) for name, position in layout.positions.items()}
         self._texts |= {name: pl.lit(value) for name, value in layout.constants.items()}
@@ -113,7 +115,7 @@ class Rows:
 
     def _drop_furniture(self, block: Block) -> None:
         """Drop blank rows, and in a report also totals, remarks and repeated headers: none has a departure date."""
-        dated = self.layout.positions.get("departure_date", min(self.layout.positions.values(), default=0))
+        dated = self.layout.positions.get("departure_date", min(self.layout.used))
         texts = self.frame[str(dated)].unique()
         if texts.str.contains(_UTC_TIME).any() and _UTC_NOTE not in self._findings.notes:
             self._findings.notes.append(_UTC_NOTE)
@@ -126,7 +128,7 @@ class Rows:
         is_blank = pl.all_horizontal(cells.is_null())
         dropped = suspects.filter(is_blank)["row"].to_list()
         if block.is_report:
-            used = [*self.layout.positions.values(), *self.layout.days]
+            used = self.layout.used
             for *texts_of_row, row in suspects.remove(is_blank).select(cells, "row").iter_rows():
                 if not any(texts_of_row[at] for at in used) or _is_furniture(texts_of_row, block.header):
                     dropped.append(row)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from paxcast.errors import Invalid
+
 HEAD_ROWS = 100  # the header is among these
 CELLS_PER_BLOCK = 2_000_000
 
@@ -69,4 +71,7 @@ def as_text(column: pl.Series) -> pl.Series:
         return column.cast(pl.String).str.replace(THREE_DECIMALS, "${1}0")
     if dtype == pl.Duration:
         return column.dt.total_days(fractional=True).cast(pl.String)
-    return column.cast(pl.String)
+    try:
+        return column.cast(pl.String)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise Invalid(f"Column {int(column.name) + 1} holds {dtype} values that cannot be read as text.") from None

@@ -21,6 +21,8 @@ def read_parquet(file: IO[bytes]) -> Iterator[Block]:
     with _parsing("Parquet"):
         file.seek(-8, io.SEEK_END)
         footer_size = int.from_bytes(file.read(4), "little")
+        if file.read(4) != b"PAR1":
+            raise ValueError
         limits.check(footer_size, 16 * limits.MIB, "bytes of Parquet metadata")
         file.seek(-8 - footer_size, io.SEEK_END)
         sizes = [

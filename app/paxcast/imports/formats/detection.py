@@ -6,7 +6,7 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import IO
 
 from paxcast.errors import Invalid
@@ -20,7 +20,7 @@ _JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 _JSON = re.compile(r'\s*(\[\s*([\[\]{"\d]|null|true|false|$)|\{\s*["}])')
 
 
-def read(file: IO[bytes], hints: Hints) -> Iterator[Block]:
+def read(file: IO[bytes], hints: Hints) -> Generator[Block, None, None]:
     """The table in a seekable file, which may be compressed."""
     limits.check(file.seek(0, io.SEEK_END), limits.BYTES, "bytes")
     try:

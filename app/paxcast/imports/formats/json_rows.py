@@ -1,7 +1,7 @@
 """A JSON array of objects, or JSON Lines."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -40,7 +40,9 @@ def read_lines(text: Text) -> Iterator[Block]:
     return from_objects(_decoded(chunks), "JSON Lines")
 
 
-def from_objects(parts: Iterable[tuple[Sequence[Mapping[str, object]], float]], name: str) -> Iterator[Block]:
+def from_objects(
+    parts: Iterable[tuple[Sequence[Mapping[str, object]], float]], name: str
+) -> Generator[Block, None, None]:
     """Blocks from lists of rows, each with the share of the file read by then. A key that a row lacks is empty."""
     keys: dict[str, None] = {}
     first_row = 1

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from paxcast.errors import Invalid
 from paxcast.imports import limits
 from paxcast.imports.rows import Rows
 from paxcast.sales import series
@@ -16,6 +17,15 @@ def read_names(rows: Rows) -> None:
     rows.read("service")
     rows.read_route()
     rows.read("cabin")
+    # A pivot table names a group on its first row only, and the others must not pass for a series with no name.
+    outermost = next((rows.frame[name] for name in series.NAMES if rows.frame[name].count()), None)
+    if outermost is None or outermost[0] is None or outermost.null_count() <= outermost.count():
+        return
+    if not (outermost == outermost.shift()).any():
+        raise Invalid(
+            f"Column {rows.layout.column(outermost.name)} is filled on the first row of each group only, as in a pivot "
+            "table. Repeat the name on every row."
+        )
 
 
 class SeriesNumbers:

@@ -36,7 +36,7 @@ _WEEKDAY = re.compile(
 )
 _FILLER = {"st", "nd", "rd", "th", "er", "of", "de", "年", "月", "日", "号"}
 _STAMPS = [
-    re.compile(r"(.+?)(?:T|[\s,:_]+|(?<=日))((?:[上下]午\s*)?\d{1,2}[:时点h]\d.*)"),
+    re.compile(r"(.{6,}?)(?:T|[\s,:_]+|(?<=日))((?:[上下]午\s*)?\d{1,2}[:时点h]\d.*)"),
     re.compile(r"((?:19|20)\d{6})[T ]?(\d{4}(?:\d\d)?)Z?"),
     re.compile(r"(\d{1,2}[A-Za-z]{3}\d\d(?:\d\d)?|\d{4}-\d\d-\d\d)[ /](\d{4})"),
     re.compile(r"(\d{5})([.,]\d*[1-9]\d*)"),
@@ -144,7 +144,7 @@ def _parts(text: str, order: str) -> tuple[int, int, int]:
         if len(digits) == 5:
             serial = _EXCEL_EPOCH + timedelta(int(digits))
             return serial.year, serial.month, serial.day
-        is_iso = digits[:2] in ("19", "20") and digits[4:6] <= "12"
+        is_iso = digits[:2] in ("19", "20", "21") and digits[4:6] <= "12"
         text = f"{digits[:4]}-{digits[4:6]}-{digits[6:]}" if is_iso else f"{digits[:2]}/{digits[2:4]}/{digits[4:]}"
     elif order == "year-first" and re.fullmatch(r"\d{6}", text, re.ASCII):
         text = f"{text[:2]}-{text[2:4]}-{text[4:]}"

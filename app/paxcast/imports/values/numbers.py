@@ -48,7 +48,7 @@ def count(text: str, mark: str) -> int:
 
 def days(text: str, mark: str) -> int:
     """Days before departure, such as 30 or D-30."""
-    lead = count(re.sub(r"^(?:[DJT]\s*-?\s*|提前)|\s*(?:天|days?)$", "", text, flags=re.IGNORECASE), mark)
+    lead = count(re.sub(r"^(?:[DJT](?!\s*\+)\s*[-−–]?\s*|提前)|\s*(?:天|days?)$", "", text, flags=re.IGNORECASE), mark)
     if lead > limits.LEAD_DAYS:
         raise Unreadable(limits.TOO_EARLY)
     return lead

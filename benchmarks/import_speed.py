@@ -1,0 +1,135 @@
+"""Imports of simulated trips and sales, against pandas `to_sql` and PostgreSQL's `\\copy`.
+
+Every contender is a process of its own that loads the same CSV file into an empty database. The peers' tables have a
+row for each trip or observation, and the indexes that Paxcast needs to find and correct one.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+from harness import DATABASES, measure, medians, paxcast, report, scratch_database, serving
+
+from paxcast.exports import files
+from paxcast_models.simulation import sales_batches, trip_batches
+
+END, SEED = date(2025, 6, 30), 41
+TABLES = {
+    "trips": """CREATE TABLE loaded (passenger_id text, trip_id text, departure_date date, departure_time time,
+        service text, origin text, destination text, cabin text, fare float, currency text, discount float,
+        birth_year smallint, booking_date date);
+        CREATE INDEX by_passenger ON loaded (passenger_id);
+        CREATE UNIQUE INDEX by_id ON loaded (trip_id) WHERE trip_id IS NOT NULL""",
+    "sales": """CREATE TABLE loaded (service text, origin text, destination text, cabin text, departure_date date,
+        days_before smallint, cumulative_sales integer, capacity integer,
+        PRIMARY KEY (service, origin, destination, cabin, departure_date, days_before))""",
+}
+TO_SQL = """
+import sys, pandas, sqlalchemy
+with sqlalchemy.create_engine(sys.argv[1].replace("postgresql:", "postgresql+psycopg:")).begin() as conn:
+    for statement in sys.argv[3].split(";"):
+        conn.exec_driver_sql(statement)
+    table = pandas.read_csv(sys.argv[2], dtype={"passenger_id": str, "trip_id": str})
+    table.to_sql("loaded", conn, if_exists="append", index=False, chunksize=50_000)
+"""
+
+
+def first_rows(batches, rows):
+    for batch in batches:
+        yield batch.head(rows)
+        if (rows := rows - batch.height) <= 0:
+            return
+
+
+def write_trips(path, rows):
+    """Shuffled, since an extract is not sorted by passenger."""
+    batches = first_rows(trip_batches(rows, 1095, end=END, seed=SEED), rows)
+    shuffled = pl.concat(batches).sample(fraction=1, shuffle=True, seed=SEED)
+    files.write(shuffled.iter_slices(1_000_000), path)
+
+
+def write_sales(path, rows):
+    files.write(first_rows(sales_batches(rows // 10_000, 730, end=END, seed=SEED), rows), path)
+
+
+def on_empty(database, run, repeats):
+    """The median seconds and the highest peak of memory."""
+    usages = []
+    for _ in range(repeats):
+        with scratch_database(database) as url:
+            usages.append(run(url))
+    return statistics.median(usage.seconds for usage in usages), max(usage.peak_mb for usage in usages)
+
+
+def ours(kind, path):
+    def run(url):
+        paxcast(url, "migrate")
+        return paxcast(url, "import", kind, path)
+
+    return run
+
+
+def compare(database, kind, path, work, repeats):
+    with path.open(encoding="utf-8-sig") as file:
+        copy = f"\\copy loaded ({file.readline().strip()}) FROM '{path}' WITH (FORMAT csv, HEADER)"
+    peers = {"pandas `to_sql`": lambda url: measure([sys.executable, "-c", TO_SQL, url, path, TABLES[kind]])}
+    if database == "postgresql":
+        peers["`\\copy`"] = lambda url: measure(["psql", url, "-v", "ON_ERROR_STOP=1", "-c", TABLES[kind], "-c", copy])
+    seconds, peak = on_empty(database, ours(kind, path), max(repeats, 3))
+    for name, peer in peers.items():
+        report(f"{work}, {database}", seconds, on_empty(database, peer, repeats)[0], name, f"{peak:.0f} MB")
+
+
+def nightly_snapshot(database, series=100):
+    """The same night's snapshots over HTTP, on top of one year of history and of ten."""
+    seconds = []
+    for years in (1, 10):
+        observed = pl.col("departure_date") - pl.duration(days="days_before")
+        sales = pl.concat(sales_batches(series, 365 * years, end=END, lead=30, seed=SEED))
+        nights = sales.filter(observed > pl.lit(END) - pl.duration(days=5)).with_columns(night=observed).sort("night")
+        bodies = [night.write_csv() for night in nights.partition_by("night", include_key=False)]
+        history = sales.filter(observed < nights["night"][0]).write_parquet
+        with scratch_database(database) as url, tempfile.NamedTemporaryFile() as file:
+            history(file.name)
+            paxcast(url, "import", "sales", file.name)
+            with serving(url) as client:
+                seconds += medians(lambda: client.post("/v1/sales", content=bodies.pop(0)).raise_for_status())  # noqa: B023
+    work = f"A night's snapshot of {series} series on 10 years of history, {database}"
+    report(work, seconds[1], seconds[0], "the same on 1 year")
+
+
+def scaling(database, kind, small, large, work):
+    once, _ = on_empty(database, ours(kind, small), 3)
+    seconds, peak = on_empty(database, ours(kind, large), 1)
+    report(f"{work}, {database}", seconds, note=f"{seconds / once:.1f} times the time of a tenth, {peak:.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", action="store_true", help="time ten times the rows instead, without peers")
+    parser.add_argument("--repeats", type=int, default=1, help="runs of each peer; Paxcast runs at least 3 times")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, write, millions, unit in [
+            ("trips", write_trips, 1, "trips"),
+            ("sales", write_sales, 4, "observations"),
+        ]:
+            usual, large = Path(folder, "usual.csv"), Path(folder, "large.csv")
+            write(usual, millions * 1_000_000)
+            if arguments.large:
+                write(large, millions * 10_000_000)
+            for database in DATABASES:
+                if arguments.large:
+                    scaling(database, kind, usual, large, f"Import {millions * 10} million {unit}")
+                else:
+                    compare(database, kind, usual, f"Import {millions} million {unit}", arguments.repeats)
+    for database in () if arguments.large else DATABASES:
+        nightly_snapshot(database)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Small files that would claim far more memory than their size suggests, and other limits."""
+
+import gzip
+import io
+
+import polars as pl
+import pytest
+
+from paxcast.imports import limits
+from tests.app.imports.conftest import workbook
+
+HEADER = b"departure_date,days_before,cumulative_sales\n"
+
+
+def padded(write):
+    out = io.BytesIO()
+    write(pl.select(note=pl.lit("x" * (40 << 20))), out, compression="zstd")
+    return out.getvalue()
+
+
+FILES = {
+    "gzip": lambda: gzip.compress(HEADER + b"\n" * (40 << 20)),
+    "parquet": lambda: padded(lambda frame, out, **options: frame.write_parquet(out, statistics=False, **options)),
+    "arrow": lambda: padded(pl.DataFrame.write_ipc),
+    "far cell": lambda: workbook({"Sales": [["a"]]}, lambda book: book.worksheets()[0].write("XFD1048576", 1)),
+    "columns": lambda: HEADER.strip() + b",x" * limits.COLUMNS,
+    "keys": lambda: b"[{%s}]" % b",".join(b'"%d":1' % key for key in range(limits.COLUMNS + 1)),
+    "line": lambda: HEADER + b"x" * (3 << 20),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_past_a_limit_is_too_large(store, name):
+    refusal = store.refusal("sales", FILES[name]())
+    assert (refusal.status, "past the limit" in str(refusal)) == (413, True)
+
+
+@pytest.mark.parametrize("limit", ["ROWS", "BYTES", "SERIES", "NAMES"])
+def test_counts_have_limits(store, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 3)
+    rows = "".join(f"G{number},2024-03-13,1\n" for number in range(5))
+    assert store.refusal("sales", f"service,departure_date,D-0\n{rows}").status == 413
+
+
+def test_deep_json_is_refused(store):
+    assert "nested too deeply" in str(store.refusal("trips", b'[{"fare":' + b"[" * 100_000))
+
+
+def test_a_refusal_lists_a_bounded_number_of_faults(store):
+    refusal = store.refusal("sales", HEADER + b"2024-03-13,1,x\n" * 5000)
+    assert len(refusal.errors) == 1000
+    assert len(str(refusal).splitlines()) < 30
