@@ -60,7 +60,7 @@ def fill(db, series):
         with db.write() as conn:
             sales.merge(conn, rows.filter(SEEN.lt(world.END)))
     with db.write() as conn:  # what a page costs does not depend on how many passengers the model was trained on
-        trips.merge(conn, simulate_trips(5000, 730, seed=1).with_columns(pl.col("passenger_id", "trip_id") + "T"))
+        trips.merge(conn, simulate_trips(5000, 730, seed=1).with_columns(pl.col("passenger_id") + "T"))
     run(db, PassengerTraining(window_days=182))
     run(db, TrainForecasts())
     run(db, BacktestSettings(service="SIM101", departure_from=world.END - timedelta(7)))

@@ -71,7 +71,7 @@ def find_alerts(
 
     Departures are sorted by series, then date. `sales` and `capacity` are (departures, leads), NaN where unknown.
     """
-    day, today = departure_date.astype(np.int64), np.datetime64(as_of).astype(np.int64)
+    day, today = departure_date.astype(np.int64), int(np.datetime64(as_of).astype(np.int64))
     age = today - day[:, None] + np.arange(sales.shape[1])  # of each snapshot
     sales = np.where(age >= 0, sales, np.nan)
     if np.isnan(sales[day > today]).all():

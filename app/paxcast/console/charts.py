@@ -10,6 +10,7 @@ Trace = dict[str, Any]
 INK, MUTED, FAINT, GRID = "#16212e", "#5b6776", "#aab4c0", "#e8ecf1"
 BLUE, ORANGE, GREEN, PURPLE, RED = "#1f5fbf", "#c2570c", "#1b7f5c", "#7a4fb5", "#b42318"
 PALETTE = [BLUE, ORANGE, GREEN, PURPLE, MUTED, "#b8860b", "#0e8aa3"]
+DAY = 86_400_000  # on an axis of dates, which counts milliseconds
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 
 

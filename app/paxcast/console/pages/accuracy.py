@@ -94,8 +94,8 @@ def _issued_figure(outcomes: Outcomes) -> charts.Figure:
     for day in outcomes.by_day:
         by_lead[day.days_before].append((day.issued_on.isoformat(), day.wape))
     traces = [charts.dotted(f"{lead} day{'s' * (lead > 1)} out", by_lead[lead]) for lead in sorted(by_lead)]
-    a_day_apart = {"dtick": 86_400_000} if len({day.issued_on for day in outcomes.by_day}) < 8 else {}
-    days = charts.axis("Day of issue", type="date", tickformat="%-d %b", **a_day_apart)
+    a_day_apart = charts.DAY if len({day.issued_on for day in outcomes.by_day}) < 8 else None
+    days = charts.axis("Day of issue", type="date", tickformat="%-d %b", dtick=a_day_apart)
     return charts.figure(traces, days, charts.axis("WAPE", ".1%"), showlegend=True)
 
 

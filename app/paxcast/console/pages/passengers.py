@@ -73,6 +73,6 @@ def _spend_figure(profile: PassengerProfile) -> charts.Figure:
     spend: dict[str, float] = defaultdict(float)
     for trip in profile.trips:
         spend[f"{trip.departure_date:%Y-%m}"] += trip.fare or 0
-    monthly = charts.bars("Spend", sorted(spend.items())) | {"width": 24 * 86_400_000}
+    monthly = charts.bars("Spend", sorted(spend.items())) | {"width": 24 * charts.DAY}
     months = charts.axis("", type="date", tickformat="%b %Y", hoverformat="%B %Y")
     return charts.figure([monthly], months, charts.axis("Spend in the month", ",.0f"))
