@@ -75,6 +75,7 @@ class Curves:
         self.series = np.append(series, NONE).astype(np.int64)
         self.ids = np.array([member.id for member in members], np.int64)
         self.day = np.append(day, day[-1] if len(day) else 0).astype(np.int64)
+        self.weekday = weekday(self.day)
         self.seasons = Seasons.of(calendar, self.day)
         self.sales = _by_lead(sales, sales.shape[1])
         self.leads = len(self.sales) - 1
@@ -128,7 +129,7 @@ class Curves:
 
     @cached_property
     def weekly_group(self) -> np.ndarray:
-        return np.asarray(self.series * 7 + weekday(self.day))
+        return np.asarray(self.series * 7 + self.weekday)
 
     @cached_property
     def finished(self) -> Timeline:

@@ -7,10 +7,11 @@ import numpy as np
 from paxcast_models.booking.pooled import KNOTS, knot_shares
 
 LOGITS = np.linspace(-5, 5, 41)  # the quantiles that are kept, as log-odds
-USUAL = 0.85 * LOGITS  # a logistic distribution, as wide as such errors tend to be
-USUAL_ROWS = 30.0  # how many errors that guess counts for
-DATES = 120  # of departures, whose errors are used
-WIDENING = 0.35
+USUAL = 0.52 * LOGITS  # a logistic distribution, as wide as such errors tend to be
+USUAL_PERIODS = 2.0  # how many independent tests that guess counts for
+HALF_LIFE = 45.0  # days
+BANDWIDTH = 0.5  # in log lead
+WIDENING = 0.4
 
 
 @dataclass(frozen=True)
@@ -21,23 +22,23 @@ class Errors:
     @classmethod
     def fit(cls, errors: np.ndarray, scale: np.ndarray, lead: np.ndarray, day: np.ndarray) -> "Errors":
         """From out-of-sample errors, divided by their `scale`, of departures on `day`."""
-        recent = day >= np.unique(day)[-DATES:][0] if len(day) else np.zeros(0, bool)
-        order = np.flatnonzero(recent)[np.argsort(errors[recent], kind="stable")]
-        errors, scale, lead, day = errors[order], scale[order], lead[order], day[order]
+        order = np.argsort(errors, kind="stable")
+        errors, scale, lead = errors[order], scale[order], lead[order]
+        dates, date = np.unique(day[order], return_inverse=True)
+        recency = 0.5 ** ((dates[-1:] - dates) / HALF_LIFE)
         quantiles, skew = np.tile(USUAL, (len(KNOTS), 1)), np.zeros(len(KNOTS))
         for at, (knot, own) in enumerate(zip(KNOTS, knot_shares(lead), strict=True)):
-            weights = np.exp(-0.5 * (np.log(lead / knot) / 0.5) ** 2) + 1e-9
+            # Forecasts whose selling periods overlap go wrong together, so a short history holds few real tests.
+            periods = len(np.unique(date[own > 0])) / (knot + 3)
             if len(errors):
-                trust = weights.sum() / (weights.sum() + USUAL_ROWS)
+                weights = (np.exp(-0.5 * (np.log(lead / knot) / BANDWIDTH) ** 2) + 1e-9) * recency[date]
                 found = np.interp(_probability(LOGITS) * weights.sum(), weights.cumsum() - weights / 2, errors)
-                median = found[len(LOGITS) // 2]
+                median, trust = found[len(LOGITS) // 2], periods / (periods + USUAL_PERIODS)
                 # A sample cannot show tails that are rarer than its own size.
                 shown = np.minimum(trust, _probability(-np.abs(LOGITS)) * weights.sum())
                 quantiles[at] = np.sort(shown * (found - median) + (1 - shown) * USUAL)
                 skew[at] = trust * (np.average(errors.clip(-10, 10), weights=weights * scale) - median)
-            # Forecasts whose selling periods overlap go wrong together, so a short history holds few real tests.
-            periods = len(np.unique(day[own > 0])) / (knot + 3)
-            quantiles[at] *= 1 + WIDENING / np.sqrt(periods + 0.5)
+            quantiles[at] *= 1 + WIDENING / (periods + 0.5)
         return cls(quantiles, skew)
 
     def quantile(self, probability: float, lead: np.ndarray) -> np.ndarray:

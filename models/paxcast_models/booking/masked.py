@@ -8,6 +8,11 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.asarray(top / np.where(bottom > 0, bottom, np.float32(np.nan)))
 
 
+def log_ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """Of two numbers of tickets. Damped, since a few say little."""
+    return np.asarray(np.log((np.maximum(top, 0) + 3) / (np.maximum(bottom, 0) + 3)))
+
+
 def first_known(*choices: np.ndarray | float) -> np.ndarray:
     """Element by element, the first of `choices` that is not NaN."""
     result = np.asarray(choices[0])

@@ -65,12 +65,15 @@ def advanced(cases: Cases) -> Estimate:
     return Estimate(np.where(shown, final, np.nan), used, masked.ratio(weights, total))
 
 
-def chained(cases: Cases, n: int, weekly: bool) -> np.ndarray:
-    """The pickup that `advanced` adds, from stretches that lengthen with the lead, so that it costs little."""
-    pickup = np.zeros(len(cases), np.float32)
-    for rows, _, sold in _stretches(cases, _CUTS, n, weekly):
-        pickup[rows] += masked.first_known(masked.mean(sold), 0.0)
-    return pickup
+def chained(cases: Cases, counts: tuple[int, ...], weekly: bool) -> np.ndarray:
+    """The pickup that `advanced` would add from each number of curves (counts, cases).
+
+    Its stretches lengthen with the lead, so that it costs little.
+    """
+    pickups = np.zeros((len(counts), len(cases)), np.float32)
+    for rows, _, sold in _stretches(cases, _CUTS, max(counts), weekly):
+        pickups[:, rows] += masked.first_known(np.array([masked.mean(sold[:n]) for n in counts]), 0.0)
+    return pickups
 
 
 def _stretches(

@@ -15,13 +15,15 @@ from paxcast_models.trees import Trees
 KNOTS = np.array([1, 3, 7, 14, 28, 56, 112, 224, 365])  # the leads that are learned; others are interpolated
 MIN_ROWS = 100
 TREE_ROWS = 12_000
-PENALTY = 1500.0
-HALF_LIFE = 180.0  # days
+PENALTY = 1000.0
+HALF_LIFE = 365.0  # days
 BANDWIDTH = 0.8  # in log lead
 CLIP = 3.0  # standard deviations of a sign
-TREE_CLIP = 1.0  # errors are cut to this, so that trees head for the median
-DOUBT = 30.0  # how many departure dates of evidence the usual blend counts for
-USUAL_BLEND = np.array([0.5, 0.5])
+TREE_CLIP = 0.75  # errors are cut to this, so that trees head for the median
+DOUBT = 120.0  # how many departure dates of evidence the usual blend counts for
+USUAL_BLEND = np.array([0.45, 0.45])
+SPELL = 14  # days of origins that tend to go wrong together,
+SPELL_DISCOUNT = 0.5  # and how much of what they share the ridge does not learn from
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class Ridge:
     """Least absolute error with a ridge penalty, at each of KNOTS."""
 
     spreads: np.ndarray  # (knots, signs)
-    slopes: np.ndarray  # (knots, signs + 1), the intercept last
+    slopes: np.ndarray  # (knots, signs)
 
     @classmethod
     def fit(cls, rows: Rows, y: np.ndarray, weights: np.ndarray) -> "Ridge":
-        spreads, slopes = np.ones((len(KNOTS), rows.signs)), np.zeros((len(KNOTS), rows.signs + 1))
+        spreads, slopes = np.ones((len(KNOTS), rows.signs)), np.zeros((len(KNOTS), rows.signs))
         for at, knot in enumerate(KNOTS):
             closeness = np.exp(-0.5 * (np.log(rows.lead / knot) / BANDWIDTH) ** 2)
             near = closeness > 0.1
@@ -85,13 +87,14 @@ def fit_pooled(
     latest = held_out(day)
     if (~latest).sum() < MIN_ROWS:
         return None, honest
-    weights = np.sqrt(size) * 0.5 ** ((dates[-1] - day) / HALF_LIFE)
+    weights = size * 0.5 ** ((dates[-1] - day) / HALF_LIFE)
     by_lead = np.unique(rows.lead, return_inverse=True)[1]
-    weights /= (np.bincount(by_lead, np.sqrt(size)) / np.bincount(by_lead))[by_lead]  # every lead matters alike
+    weights /= (np.bincount(by_lead, size) / np.bincount(by_lead))[by_lead]  # every lead matters alike
 
     def fit(chosen: np.ndarray) -> tuple[Ridge, Trees]:
-        part = rows.where(chosen), y[chosen], weights[chosen] / weights[chosen].mean()
-        return Ridge.fit(*part), _fit_trees(*part, seed)
+        part, mass = rows.where(chosen), weights[chosen] / weights[chosen].mean()
+        ridge = Ridge.fit(*_discount_spells(part, y[chosen], mass, day[chosen]), mass)
+        return ridge, _fit_trees(part, y[chosen], mass, seed)
 
     ridge, trees = fit(~latest)
     progress(0.5, "Fitting the pooled model")
@@ -113,6 +116,19 @@ def knot_shares(lead: np.ndarray) -> np.ndarray:
     return np.asarray(np.maximum(1 - np.abs(position - np.arange(len(KNOTS))[:, None]), 0))
 
 
+def _discount_spells(rows: Rows, y: np.ndarray, weights: np.ndarray, day: np.ndarray) -> tuple[Rows, np.ndarray]:
+    """One shock to demand moves every forecast of a fortnight, and must not count as hundreds of separate lessons."""
+    spell = np.unique((rows.lead << 32) + (day - rows.lead) // SPELL, return_inverse=True)[1]
+    mass = np.bincount(spell, weights)
+
+    def discounted(values: np.ndarray, most: float) -> np.ndarray:
+        shared = np.bincount(spell, weights * values.clip(-most, most)) / mass
+        return np.asarray(values - (SPELL_DISCOUNT * shared).astype(np.float32)[spell])
+
+    x = np.column_stack([discounted(sign, 5) for sign in rows.x.T[: rows.signs]])
+    return Rows(x, rows.signs, rows.lead), discounted(y, 1.5)
+
+
 def _choose_blend(corrections: np.ndarray, y: np.ndarray, weights: np.ndarray, dates: int) -> np.ndarray:
     options = np.array([pair for pair in product(np.linspace(0, 1, 6), repeat=2) if sum(pair) <= 1.21])
     best = options[np.argmin(np.abs(y - options @ corrections) @ weights)]
@@ -131,7 +147,7 @@ def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, seed: int) -> Tre
         learning_rate=0.1,
         max_leaf_nodes=12,
         min_samples_leaf=60,
-        max_features=0.3,
+        max_features=0.15,
         max_bins=31,
         early_stopping=False,
         random_state=seed,
@@ -141,4 +157,4 @@ def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, seed: int) -> Tre
 
 
 def _standard(x: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    return np.column_stack([(x / spreads).clip(-CLIP, CLIP), np.ones(len(x))])
+    return np.asarray((x / spreads).clip(-CLIP, CLIP))

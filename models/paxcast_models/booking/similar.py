@@ -5,16 +5,19 @@ import numpy as np
 from paxcast_models.booking import masked
 from paxcast_models.booking.cases import Cases, Estimate
 from paxcast_models.booking.curves import NONE
+from paxcast_models.booking.seasons import weekday
 
 RECENT = 84  # candidates: this many of the latest departures,
 OLDER_WEEKS = 44  # and this many earlier ones on the same weekday
 NEIGHBOURS = 40
-OTHER_WEEKDAY = 2.0  # times the distance
-AGEING = 120.0  # days that double the distance
-RIDGE = 2.0  # the local slope is shrunk to 1 / (1 + RIDGE)
+OTHER_WEEKDAY = 1.5  # times the distance
+OTHER_END_OF_WEEK = 1.25  # and again, between Monday to Thursday and Friday to Sunday
+AGEING = 200.0  # days that double the distance
+RIDGE = 1.5  # the local slope is shrunk to 1 / (1 + RIDGE)
 
-# Days before the last snapshot at which curves are compared, and the share of exp(-days / 10) that each stands for.
-_COMPARED = {0: 0.18, 3: 0.28, 8: 0.30, 18: 0.24}
+LEVELS = {0: 0.4, 3: 0.25, 8: 0.2, 18: 0.15}  # days before the last snapshot at which sales are compared, and weights
+PACES = {1: 0.15, 3: 0.15}  # the same for sales since then
+_FRIDAY = 4
 _TILE = 1024  # cases at a time, to stay in the CPU's cache
 
 
@@ -26,7 +29,7 @@ def similar_pickup(cases: Cases) -> Estimate:
 
 def _estimate(cases: Cases) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     past = _candidates(cases)
-    distance = np.nan_to_num(_distance(cases, past), nan=np.inf)
+    distance = masked.first_known(_unlikeness(cases, past) * _remoteness(cases, past), np.inf)
     nearest = _order(distance)[:NEIGHBOURS]
     past, weights = past.take(nearest), distance.take(nearest) ** -2
     weights = masked.ratio(weights, weights.sum(axis=0))
@@ -40,30 +43,44 @@ def _estimate(cases: Cases) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _candidates(cases: Cases) -> np.ndarray:
     recent, curves = cases.recent(RECENT), cases.curves
-    older = curves.finished_by_weekday.latest(cases.weekly_group, curves.day[recent[-1]] - 1, OLDER_WEEKS, cases.origin)
+    until = curves.day[recent[-1]] - 1
+    older = curves.finished_by_weekday.latest(cases.weekly_group, until, OLDER_WEEKS, cases.origin)
     return np.vstack([recent, np.where(recent[-1] != NONE, older, NONE)])
 
 
-def _distance(cases: Cases, past: np.ndarray) -> np.ndarray:
-    curves = cases.curves
-    square = (cases.held(past) - cases.in_hand) ** 2
-    total = np.zeros_like(square)
-    for days, weight in _COMPARED.items():
-        if days:  # where a curve does not go back this far, the gap is taken to stay as it was
-            square = masked.first_known((curves.at(past, cases.lead + days) - cases.earlier(days)) ** 2, square)
+def _unlikeness(cases: Cases, past: np.ndarray) -> np.ndarray:
+    """How far each past curve was from this one in level and in pace, where a typical gap in level is 1."""
+    sold = {days: cases.curves.at(past, cases.lead + days) for days in LEVELS | PACES}
+    square, total = np.zeros((2, *past.shape), np.float32)
+    for days, weight in LEVELS.items():  # where a curve does not go back this far, the gap stays as it was
+        square = masked.first_known((sold[days] - cases.earlier(days)) ** 2, square if days else np.nan)
         total += weight * square
     gap = np.sqrt(total)
-    gap += 0.5 * masked.quantile(gap, 0.5) + 1e-3  # keeps one chance match from taking all the weight
-    age = (cases.origin - curves.day.take(past)).astype(np.float32)
-    other_weekday = curves.weekly_group.take(past) != cases.weekly_group
-    return np.asarray(gap * (1 + other_weekday * np.float32(OTHER_WEEKDAY - 1)) * (1 + age / AGEING))
+    gap /= masked.quantile(gap, 0.5) + 0.01
+    for days, weight in PACES.items():
+        apart = np.abs(_root(sold[0] - sold[days]) - _root(cases.in_hand - cases.earlier(days)))
+        gap += weight * masked.first_known(apart / (masked.mean(apart) + 0.3), 1.0)
+    return np.asarray(gap + 0.65)  # keeps one chance match from taking all the weight
+
+
+def _remoteness(cases: Cases, past: np.ndarray) -> np.ndarray:
+    """The factor for being old, or on another day of the week."""
+    day, week = cases.curves.day.take(past), np.arange(7)
+    factors = np.where(week == week[:, None], 1, OTHER_WEEKDAY)
+    factors *= np.where((week < _FRIDAY) == (week[:, None] < _FRIDAY), 1, OTHER_END_OF_WEEK)
+    age = np.abs(cases.origin - day).astype(np.float32)
+    pair = cases.curves.weekday.take(past) + 7 * weekday(cases.day)
+    return np.asarray(factors.astype(np.float32).take(pair) * (1 + age / AGEING))
+
+
+def _root(values: np.ndarray) -> np.ndarray:
+    return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
 
 
 def _order(values: np.ndarray) -> np.ndarray:
     """Flat positions that sort each column of `values`."""
-    return np.asarray(
-        np.argsort(np.ascontiguousarray(values.T), axis=1).T * values.shape[1] + np.arange(values.shape[1])
-    )
+    cases = values.shape[1]
+    return np.asarray(np.argsort(np.ascontiguousarray(values.T), axis=1).T * cases + np.arange(cases))
 
 
 def _weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
