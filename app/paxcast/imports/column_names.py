@@ -48,8 +48,7 @@ _CANCELLED = """cancelled_date canceled_date cancellation_date cancel_date cance
     取消日期 退票时间 取消时间 stornodatum stornierungsdatum storniert_am date_d_annulation date_annulation
     cancellation cancelled canceled"""
 _STATUS = """status coupon_status ticket_status trip_status booking_status reservation_status cpn_status tkt_status
-    客票状态 车票状态 票联状态 订单状态 状态 statut coupon_status_code cpn_sts transaction_type trnc 交易类型 票状态
-    售退标志"""
+    客票状态 车票状态 票联状态 订单状态 状态 statut coupon_status_code cpn_sts 票状态"""
 
 CUMULATIVE = """cumulative_sales cum_sales cumulative_bookings cum_bookings cum_bkgs cumulative_sold cum_sold
     cumulative_seats cumulative_seats_sold cumulative_tickets cumulative_tickets_sold cumulative sales_to_date
@@ -84,9 +83,11 @@ NAMES: dict[Kind, dict[str, str]] = {
         "departure_date": _DEPARTURE,
         "booking_date": f"{_BOOKED} {_ISSUED} booked created created_at created_date creation_date",
         "cancelled_date": _CANCELLED,
-        "seats": """seats party_size pax pax_count passengers passenger_count number_in_party nip number_of_seats
-            num_seats no_of_seats seat_count number_of_passengers num_passengers num_pax no_of_pax group_size
-            tickets quantity qty 张数 票数 人数 售票张数 购票张数 旅客人数 座位数 数量 anzahl personen platze places""",
+        "seats": """seats party_size party seats_booked seats_sold booked_seats tickets_sold number_of_tickets
+            ticket_count num_tickets n_seats n_pax nb_pax travellers travelers pax pax_count passengers
+            passenger_count number_in_party nip number_of_seats num_seats no_of_seats seat_count
+            number_of_passengers num_passengers num_pax no_of_pax group_size tickets quantity qty 张数 票数 人数
+            售票张数 购票张数 旅客人数 座位数 数量 anzahl personen platze places""",
         "status": _STATUS,
         "refunded": _REFUNDED,
     },
@@ -127,7 +128,21 @@ NAMES: dict[Kind, dict[str, str]] = {
         "birth_year": """birth_year year_of_birth yob birth_date date_of_birth dob birthday born pax_birth_date
             出生年份 出生年 出生日期 出生年月 生日 geburtsjahr geburtsdatum annee_de_naissance date_de_naissance""",
         "booking_date": f"{_BOOKED} {_ISSUED}",
-        "status": _STATUS,
+        "status": f"{_STATUS} transaction_type trnc 交易类型 售退标志",
         "refunded": f"{_REFUNDED} {_CANCELLED}",
     },
 }
+
+_ANY_CANCELLATION = "^(?!.*(?:able|fee|policy|penalty|rule|费)).*(?:cancel|cxl|refund|void|annul|storn|退票|取消|售退)"
+_ANY_SERVICE = "^(?:train|flight|flt)(?:no|nr|nbr|num|id|code|ref|key)|车次|航班号"
+
+HINTS: dict[Kind, dict[tuple[str, ...], str]] = {
+    Kind.SALES: {("service",): _ANY_SERVICE},
+    Kind.BOOKINGS: {
+        ("service",): _ANY_SERVICE,
+        ("cancelled_date", "status", "refunded"): f"{_ANY_CANCELLATION}|transactiontype|交易类型",
+        ("seats",): "adults|partysize|(?:pax|seats?|passengers?)(?:count|cnt|qty)|^cum(?!s)|人数|张数",
+    },
+    Kind.TRIPS: {("refunded", "status"): _ANY_CANCELLATION},
+}
+"""Unknown names that may stand for one of these fields, without which a file would import and be wrong."""

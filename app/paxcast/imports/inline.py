@@ -14,6 +14,6 @@ from paxcast.trips import packing
 def read_trips(rows: Sequence[Mapping[str, object]]) -> pl.DataFrame:
     """The trips that importing `rows` would store, and those that it would remove as `refunded`, in their order."""
     read = reader.read(Kind.TRIPS, lambda _: json_rows.from_objects([(rows, 1.0)], "JSON"), Options(), Trips)
-    schema = pl.Schema({**packing.SCHEMA, "refunded": pl.Boolean, "row": pl.Int64})
+    schema = pl.Schema({**packing.SCHEMA, "refunded": pl.Boolean(), "row": pl.Int64()})
     trips = pl.concat([schema.to_frame(), *(part.cast(schema) for part in read.shape.parts())])
     return trips.drop_nulls("passenger_id").sort("row").drop("row")

@@ -9,7 +9,7 @@ from functools import cache
 
 from paxcast.errors import Invalid
 from paxcast.imports import limits
-from paxcast.imports.column_names import CUMULATIVE, NAMES
+from paxcast.imports.column_names import CUMULATIVE, HINTS, NAMES
 from paxcast.imports.formats.blocks import Fit, Header
 from paxcast.imports.schemas import Kind, Reading, option, pairs, printable, quoted
 from paxcast.imports.values import dates
@@ -45,6 +45,7 @@ class Layout:
     day_field: str = ""  # what those names are: "days_before" or "snapshot_date"
     mapped: set[str] = field(default_factory=set)  # the fields that the user chose
     ambiguous: list[str] = field(default_factory=list)  # the names that head several columns
+    suspects: dict[str, str] = field(default_factory=dict)  # unknown names, with the field that each may stand for
 
     @property
     def fields(self) -> set[str]:
@@ -110,6 +111,9 @@ class Mapper:
         self._recognise(layout, free)
         if self.kind == Kind.SALES and layout.positions and not layout.fields & {"days_before", "snapshot_date"}:
             _find_days(layout, free)
+        for fields, hint in HINTS[self.kind].items():
+            if layout.fields.isdisjoint(fields):
+                layout.suspects |= {name: fields[0] for name in free.values() if re.search(hint, _plain(name))}
         return layout
 
     def lacks(self, layout: Layout) -> list[str]:
@@ -123,7 +127,7 @@ class Mapper:
         return [" or ".join(choice) for choice in _REQUIRED[self.kind] if layout.fields.isdisjoint(choice)]
 
     def check(self, layout: Layout) -> None:
-        header, fix = layout.header, option("map", "COLUMN=FIELD")
+        header = layout.header
         if dates.is_day(layout.column("departure_date")):
             raise Invalid("The file has no row of column names. Add one above its first row.")
         if absent := [column for column, target in self.chosen.items() if target and not _positions(column, header)]:
@@ -135,8 +139,15 @@ class Mapper:
             )
         if layout.constants and not layout.used:
             raise Invalid(f"None of the file's columns would be used: {_listed(header)}.")
-        if not (lacking := self.lacks(layout)):
-            return
+        if lacking := self.lacks(layout):
+            self._refuse_lack(header, lacking)
+        for name, wanted in layout.suspects.items():
+            raise Invalid(
+                f"Column {quoted(name)} may hold {wanted}, which would change the result. Say so with "
+                f"{option('map', f'COLUMN={wanted}')}, or leave it out with {option('map', 'COLUMN=')}."
+            )
+
+    def _refuse_lack(self, header: Header, lacking: list[str]) -> None:
         if self.kind == Kind.SALES and (points := [name for name in header if _POSITION.fullmatch(_plain(name))]):
             raise Invalid(
                 f"{quoted(points[0])} is a position among the data-collection points, not a number of days, and every "
@@ -145,7 +156,8 @@ class Mapper:
             )
         raise Invalid(
             f"No column was found for {'; '.join(lacking)}. The file's columns are {_listed(header)}. Name the "
-            f"right one with {fix}, or give every row one value with {option('set', 'FIELD=VALUE')}."
+            f"right one with {option('map', 'COLUMN=FIELD')}, or give every row one value with "
+            f"{option('set', 'FIELD=VALUE')}."
         )
 
     def _recognise(self, layout: Layout, free: dict[int, str]) -> None:
@@ -195,7 +207,7 @@ def _is_needless(wanted: str, layout: Layout) -> bool:
 
 def _find_days(layout: Layout, free: dict[int, str]) -> None:
     """Find the columns of a wide table: one for each day before departure, or for each snapshot date."""
-    snapshots = {position: name for position, name in free.items() if dates.is_day(name)}
+    snapshots = {position: name for position, name in free.items() if dates.is_day(name[:100])}
     leads = {at: str(lead) for at, name in free.items() if at not in snapshots and (lead := _lead(name)) is not None}
     if "0" not in leads.values() and leads:
         leads |= {position: "0" for position, name in free.items() if _DEPARTURE_DAY.fullmatch(_plain(name))}

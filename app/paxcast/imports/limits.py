@@ -6,12 +6,15 @@ MIB = 1 << 20
 
 BYTES = 4096 * MIB  # as sent, and again once decompressed
 JSON_BYTES = 128 * MIB  # an array is read whole; JSON Lines stream
+JSON_ROWS = 3_000_000
+JSON_OBJECT_BYTES = 16 * MIB  # an object around the rows
 COLUMNAR_BYTES = 512 * MIB  # an Arrow file or a Parquet row group, once decompressed
 WORKBOOK_BYTES = 512 * MIB  # once decompressed
 WORKBOOK_CELLS = 12_000_000  # in the rectangle that a sheet's values span
 EXPANSION = 250  # real tables shrink to a fiftieth at best
 LINE_BYTES = MIB
 ROWS = 100_000_000
+ALIKE_ROWS = 1_500_000  # they are handled together, in memory
 COLUMNS = 2000
 SERIES = 500_000
 NAMES = 200_000  # of services, stations or cabins

@@ -8,7 +8,7 @@ import polars as pl
 from paxcast.imports.findings import Findings
 from paxcast.imports.formats.blocks import Block, as_text
 from paxcast.imports.layout import Layout
-from paxcast.imports.values import dates
+from paxcast.imports.values import dates, parsers
 from paxcast.imports.values.columns import Column
 
 _TOTAL = re.compile(r"(?i)\b(?:(?:sub|grand ?)?totals?|totale|totaal|sum|summe|gesamt\w*|average)\b|[合总小共]计|汇总")
@@ -119,8 +119,10 @@ class Rows:
         texts = self.frame[str(dated)].unique()
         if texts.str.contains(_UTC_TIME).any() and _UTC_NOTE not in self._findings.notes:
             self._findings.notes.append(_UTC_NOTE)
-        undated = [text for text in texts.filter(~texts.str.contains(r"^\d{4}-\d\d-\d\d")) if not dates.is_day(text)]
-        if not undated and not texts.has_nulls():
+        days = texts.to_frame("text").with_columns(day=parsers.without_clock(pl.col("text"))).drop_nulls()
+        others = [day for day in days["day"].unique() if not dates.is_day(day[:100])]
+        undated = days.filter(pl.col("day").is_in(others))["text"].implode()
+        if not others and not texts.has_nulls():
             return
         cells = pl.exclude("row")
         suspects = self.frame.filter(pl.col(str(dated)).is_in(undated).fill_null(True))
@@ -143,4 +145,4 @@ def _is_furniture(cells: list[str | None], header: tuple[str, ...]) -> bool:
     if all(_RULE.fullmatch(cell) for cell in filled) or any(_TOTAL.search(cell[:200]) for cell in filled[:3]):
         return True
     is_remark = filled[0].startswith("#") or (len(filled) == 1 and _REMARK.search(filled[0][:200]))
-    return bool(is_remark) and not any(map(dates.is_day, filled))
+    return bool(is_remark) and not any(dates.is_day(cell[:100]) for cell in filled)

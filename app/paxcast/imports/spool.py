@@ -3,11 +3,14 @@
 import io
 import tempfile
 import weakref
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import IO
 
 import polars as pl
+
+from paxcast.imports import limits
 
 ROWS_PER_PART = 400_000
 _BYTES_IN_MEMORY = 48 << 20
@@ -41,22 +44,26 @@ class Spool:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return map(self._load, range(len(self._frames)))
 
-    def grouped(self, key: str) -> Iterator[pl.DataFrame]:
+    def grouped(self, key: pl.Expr) -> Iterator[pl.DataFrame]:
         """All rows, in parts that hold rising ranges of `key`: equal keys share a part. Nulls may be in any."""
         if self.rows <= ROWS_PER_PART:
             yield from self._coalesced()
             return
-        sample = pl.concat(frame[key].gather_every(_SAMPLE_STEP).rechunk() for frame in self).drop_nulls().sort()
+        samples = (frame.select(key.gather_every(_SAMPLE_STEP)).to_series() for frame in self)
+        sample = pl.concat(pl.Series(keys.to_list(), dtype=keys.dtype) for keys in samples).drop_nulls().sort()
         bounds = sample.gather_every(ROWS_PER_PART // _SAMPLE_STEP).unique(maintain_order=True)[1:]
-        pieces, parts = Spool(), [list[int]() for _ in range(len(bounds) + 1)]
+        pieces, parts, sizes = Spool(), [list[int]() for _ in range(len(bounds) + 1)], Counter[int]()
         for frame in self._coalesced():
-            if unkeyed := frame[key].null_count():
-                yield frame.filter(pl.col(key).is_null())
-                frame = frame.drop_nulls(key) if unkeyed < frame.height else frame.clear()
-            frame = frame.with_columns(part=bounds.search_sorted(frame[key], side="right"))
+            keys = frame.select(key).to_series()
+            if keys.has_nulls():
+                yield frame.filter(keys.is_null())
+                frame, keys = frame.filter(keys.is_not_null()), keys.drop_nulls()
+            frame = frame.with_columns(part=bounds.search_sorted(keys, side="right"))
             for (part,), piece in frame.partition_by("part", as_dict=True, include_key=False).items():
                 parts[part].append(len(pieces._frames))
                 pieces.add(piece)
+                sizes[part] += piece.height
+                limits.check(sizes[part], limits.ALIKE_ROWS, "rows for one passenger or departure", "Are they real?")
         for positions in filter(None, parts):
             yield pl.concat(map(pieces._load, positions), rechunk=True)
 

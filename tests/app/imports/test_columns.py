@@ -64,6 +64,21 @@ def test_a_doubtful_layout_is_refused(store, content, options, cause):
     assert cause in str(store.refusal("sales", content, **options))
 
 
+@pytest.mark.parametrize("column", ["annulled_on", "adults", "TrainRef"])
+def test_an_unknown_column_that_may_matter_must_be_mapped_or_left_out(store, column):
+    content = f"departure_date,booking_date,{column},refundable\n2024-03-13,2024-03-13,2,Y"
+    assert f"Column “{column}” may hold" in str(store.refusal("bookings", content))
+    assert store.load("bookings", content, map=[f"{column}="]).new == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [("sales", "departure_date,days_before,sold\n2024-03-13,1,"), ("trips", "pax_id,date,fare\n,2024-03-13,1")],
+)
+def test_a_required_column_that_is_wholly_empty_is_refused(store, kind, content):
+    assert "No row has" in str(store.refusal(kind, content))
+
+
 def test_one_date_decides_the_order_of_its_whole_column(store, monkeypatch):
     monkeypatch.setattr(delimited, "CELLS_PER_BLOCK", 16)  # the deciding date comes blocks later
     report = store.load("sales", by_day(*(f"3/{day}/2024" for day in range(5, 14))))

@@ -12,19 +12,30 @@ from tests.app.imports.conftest import workbook
 HEADER = b"departure_date,days_before,cumulative_sales\n"
 
 
-def padded(write):
+def padding():
+    return pl.select(note=pl.lit("x" * (40 << 20)))
+
+
+def parquet(frame):
     out = io.BytesIO()
-    write(pl.select(note=pl.lit("x" * (40 << 20))), out, compression="zstd")
+    frame.write_parquet(out, statistics=False)
     return out.getvalue()
 
 
 FILES = {
     "gzip": lambda: gzip.compress(HEADER + b"\n" * (40 << 20)),
-    "parquet": lambda: padded(lambda frame, out, **options: frame.write_parquet(out, statistics=False, **options)),
-    "arrow": lambda: padded(pl.DataFrame.write_ipc),
+    "parquet": lambda: parquet(padding()),
+    "arrow": lambda: padding().write_ipc(None, compression="zstd").getvalue(),
     "far cell": lambda: workbook({"Sales": [["a"]]}, lambda book: book.worksheets()[0].write("XFD1048576", 1)),
     "columns": lambda: HEADER.strip() + b",x" * limits.COLUMNS,
     "keys": lambda: b"[{%s}]" % b",".join(b'"%d":1' % key for key in range(limits.COLUMNS + 1)),
+    "items": lambda: b"[" + b"0," * (limits.JSON_ROWS + 9) + b"0]",
+    "runs": lambda: parquet(pl.select(departure_date=pl.repeat(1, 2_000_000))),
+    "shared text": lambda: parquet(
+        pl.DataFrame(
+            {"departure_date": ["x" * 100_000] * 2000, "D-0": 1}, schema_overrides={"departure_date": pl.Categorical}
+        )
+    ),
     "line": lambda: HEADER + b"x" * (3 << 20),
 }
 

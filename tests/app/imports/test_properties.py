@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from datetime import date
 
 import polars as pl
@@ -14,11 +15,18 @@ from paxcast.errors import Refusal
 from paxcast.exports import files
 from paxcast.imports import spool
 from paxcast.imports.formats import delimited
+from paxcast.imports.values import words
 from paxcast.sales import service as sales
 from paxcast_models.simulation import simulate_sales, simulate_trips
 
 # Each example takes several imports, which makes shrinking too slow.
 few = settings(max_examples=12, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def is_storable(text):
+    with suppress(words.Unreadable):
+        return words.identifier(text) is not None
+
 
 AWKWARD = [
     "007",
@@ -35,7 +43,9 @@ AWKWARD = [
     "<r>x</r>",
     "110000000000000123",
 ]
-NAMES = st.sampled_from(AWKWARD) | st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1, max_size=8)
+NAMES = st.sampled_from(AWKWARD) | st.text(
+    st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1, max_size=8
+).filter(is_storable)
 DAYS = st.dates(date(2024, 1, 1), date(2024, 1, 3))
 TRIPS = st.lists(
     st.fixed_dictionaries(

@@ -128,7 +128,7 @@ PIECES = [
 NEAR_MISSES = st.one_of(
     st.lists(st.sampled_from(PIECES), max_size=9).map("".join),
     st.from_regex(
-        r" ?[-+]?[0-9]{1,5}[-/.][0-9]{1,2}[-/.][0-9]{1,4}([T ][0-9]{1,2}:[0-9]{2}(:[0-9]{2})?Z?)?", fullmatch=True
+        r" ?[-+]?[0-9]{1,5}[-/.][0-9]{1,2}[-/.][0-9]{1,4}([T ][0-9]{1,2}:[0-9]{2}(:[0-9]{2})?( PM|Z)?)?", fullmatch=True
     ),
     st.text(max_size=12),
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from paxcast.errors import Invalid
+from paxcast.imports import limits
 
 HEAD_ROWS = 100  # the header is among these
 CELLS_PER_BLOCK = 2_000_000
@@ -72,6 +73,9 @@ def as_text(column: pl.Series) -> pl.Series:
     if dtype == pl.Duration:
         return column.dt.total_days(fractional=True).cast(pl.String)
     try:
-        return column.cast(pl.String)
+        text = column.cast(pl.String)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise Invalid(f"Column {int(column.name) + 1} holds {dtype} values that cannot be read as text.") from None
+    # One long text can be stored once and used in every row.
+    limits.check(int(text.str.len_bytes().cast(pl.Int64).sum()), 128 * limits.MIB, "bytes in a stretch of one column")
+    return text

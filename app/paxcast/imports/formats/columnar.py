@@ -29,11 +29,12 @@ def read_parquet(file: IO[bytes]) -> Iterator[Block]:
             [max(column[_METADATA][_UNCOMPRESSED_SIZE], 0) for column in group[_COLUMNS]]
             for group in _thrift(io.BytesIO(file.read(footer_size)))[_ROW_GROUPS]
         ]
-        limits.check_expansion(sum(map(sum, sizes)), file.tell(), limits.BYTES)
+        packed = file.tell()
+        limits.check_expansion(sum(map(sum, sizes)), packed, limits.BYTES)
         largest = max(map(sum, sizes), default=0)
         limits.check(largest, limits.COLUMNAR_BYTES, "bytes in a row group", "Write smaller row groups.")
         file.seek(0)
-        yield from _blocks(pl.scan_parquet(file), "Parquet")
+        yield from _blocks(pl.scan_parquet(file), "Parquet", packed)
 
 
 def read_arrow(file: IO[bytes]) -> Iterator[Block]:
@@ -44,14 +45,15 @@ def read_arrow(file: IO[bytes]) -> Iterator[Block]:
     limits.check_expansion(size, len(content), limits.COLUMNAR_BYTES)
     with _parsing("Arrow"):
         table = pl.read_ipc(content) if content.startswith(b"ARROW1") else pl.read_ipc_stream(content)
-        yield from _blocks(table.lazy(), "Arrow")
+        yield from _blocks(table.lazy(), "Arrow", len(content))
 
 
-def _blocks(table: pl.LazyFrame, name: str) -> Iterator[Block]:
+def _blocks(table: pl.LazyFrame, name: str, size: int) -> Iterator[Block]:
     schema = table.collect_schema()
     limits.check(len(schema), limits.COLUMNS, "columns")
     rows = table.select(pl.len()).collect().item()
     limits.check(rows, limits.ROWS, "rows")
+    limits.check(rows, max(limits.ALIKE_ROWS, 20 * size), "rows in a file of its size", "Send CSV if it is real data.")
     # No field takes a nested value, and a few bytes can stand for billions of them.
     table = table.with_columns(pl.lit(NESTED).alias(column) for column, dtype in schema.items() if dtype.is_nested())
     step = CELLS_PER_BLOCK // max(len(schema), 4)

@@ -45,7 +45,7 @@ def read(text: Text, hints: Hints) -> Iterator[Block]:
 
 def _shape(head: str, hints: Hints) -> tuple[str, Header, int, int, int]:
     """The separator, the header, the cells in a row, the lines that end with the header, and the next row's number."""
-    shapes = []
+    shapes: list[tuple[tuple[int, ...], tuple[str, Header, int, int, int]]] = []
     for separator in [mark for mark in _SEPARATORS if mark in head] or ",":
         reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
         rows, line_counts = [], []

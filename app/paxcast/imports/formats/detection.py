@@ -15,7 +15,7 @@ from paxcast.imports.formats import columnar, delimited, json_rows, workbook, xl
 from paxcast.imports.formats.blocks import Block, Hints
 from paxcast.imports.formats.text import Text
 
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 _JSON = re.compile(r'\s*(\[\s*([\[\]{"\d]|null|true|false|$)|\{\s*["}])')
 
@@ -47,7 +47,12 @@ def _compressed(file: IO[bytes]) -> IO[bytes] | gzip.GzipFile | None:
     """The one file within a gzip file or a zip archive."""
     if _start(file).startswith(b"\x1f\x8b"):
         return gzip.GzipFile(fileobj=file, mode="rb")
-    if not _start(file).startswith(b"PK\x03\x04") or xlsx_parts.INDEX in (archive := zipfile.ZipFile(file)).namelist():
+    if not _start(file).startswith(b"PK\x03\x04"):
+        return None
+    archive = zipfile.ZipFile(file)
+    if any(member.header_offset < 0 for member in archive.infolist()):
+        raise zipfile.BadZipFile
+    if xlsx_parts.INDEX in archive.namelist():
         return None
     members = [member for member in archive.infolist() if not re.search("/$|^__MACOSX/", member.filename)]
     if len(members) != 1 or members[0].flag_bits & 1 or members[0].compress_type > zipfile.ZIP_DEFLATED:

@@ -19,7 +19,11 @@ _ROW = msgspec.json.Decoder(dict[str, Any])
 
 def read_array(text: Text, hints: Hints) -> Iterator[Block]:
     """The rows may be wrapped in an object, as in `{"results": [...]}`, and a lone object is one row."""
-    document = text.whole()
+    document, advice = text.whole(), "Send JSON Lines, CSV or Parquet."
+    items = max(document.count(b"{"), document.count(b",") - document.count(b":"))
+    limits.check(items, limits.JSON_ROWS, "items in a JSON array", advice)
+    if re.match(rb"\s*\{", document):
+        limits.check(len(document), limits.JSON_OBJECT_BYTES, "bytes in a JSON object", advice)
     try:
         top = msgspec.json.decode(document, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
         if isinstance(top, dict):
@@ -63,6 +67,7 @@ def _decoded(parts: Iterable[tuple[Sequence[Any], float]]) -> Iterator[tuple[lis
         rows: list[dict[str, Any]] = []
         try:
             for raw in part:
+                limits.check(len(raw), limits.LINE_BYTES, "bytes in a row", "Is it a table?")
                 rows.append({} if isinstance(raw, str) and not raw.strip() else _ROW.decode(raw))
         except (msgspec.DecodeError, RecursionError) as error:
             raise _refusal(f"Row {done + len(rows) + 1}", error) from None

@@ -1,8 +1,10 @@
 """A file's bytes as text, a chunk of whole lines at a time."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import IO
 
 import chardet
@@ -12,7 +14,8 @@ from paxcast.imports import limits
 from paxcast.imports.schemas import option
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
-_SAMPLE_BYTES = 1 << 16
+_SAMPLE_CELLS = 5000
+_CELL, _CELL_END = re.compile(rb"[^,;\t|\n]*.", re.DOTALL), b",;\t|\r\n\0"
 _CHUNK_CHARACTERS = 16 << 20
 
 
@@ -39,10 +42,13 @@ class Text:
             self._pending = self._stream.read(1 << 16).lstrip("\ufeff")
         return self._pending
 
-    def whole(self) -> str:
+    def whole(self) -> bytes:
+        """The rest of the text in UTF-8."""
         limits.check(self._size, limits.JSON_BYTES, "bytes in a JSON array", "Send JSON Lines, CSV or Parquet.")
         with self._decoding():
-            return self._pending + self._stream.read()
+            return b"".join(
+                part.encode() for part in chain([self._pending], iter(lambda: self._stream.read(1 << 20), ""))
+            )
 
     def chunk(self, most_lines: int) -> str:
         """Some whole lines. Empty at the end of the file."""
@@ -87,14 +93,15 @@ class Text:
 
 
 def _detect(file: IO[bytes]) -> str:
-    """Plain ASCII says nothing about the encoding, so only the other lines are shown to the detector."""
+    """The detector is shown the cells that are not plain ASCII, once each: a name on every row would mislead it."""
     file.seek(0)
-    sample = b""
-    while len(sample) < _SAMPLE_BYTES and (chunk := file.read(1 << 20) + file.readline(limits.LINE_BYTES)):
+    cells: list[bytes] = []
+    while len(cells) < _SAMPLE_CELLS and (chunk := file.read(1 << 18) + file.readline(limits.LINE_BYTES)):
         if not _is_plain(chunk):
-            sample += b"".join(line for line in chunk.splitlines(keepends=True) if not _is_plain(line))
+            cells += [cell for cell in _CELL.findall(chunk) if not _is_plain(cell.rstrip(_CELL_END))]
+    sample = b"".join(dict.fromkeys(cells))
     return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
 
 
-def _is_plain(line: bytes) -> bool:
-    return line.isascii() and b"\0" not in line
+def _is_plain(content: bytes) -> bool:
+    return content.isascii() and b"\0" not in content

@@ -13,7 +13,7 @@ from paxcast.imports import limits
 from paxcast.imports.findings import Findings
 from paxcast.imports.rows import Rows
 from paxcast.imports.schemas import Options, option, quoted, translations
-from paxcast.imports.shapes.series_numbers import SeriesNumbers, read_names
+from paxcast.imports.shapes.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.imports.spool import Spool
 from paxcast.sales import curves, series
 from paxcast.sales.service import Writer
@@ -62,9 +62,9 @@ class Bookings:
             self._findings.formats["extract_date"] = str(extract)
         writer, leads, done, cells = Writer(conn, keep_other_days=False), self._longest_lead + 1, 0, 0
         ids = series.register(conn, self._series.names())
-        for part in self._spool.grouped("series"):
-            log = part.with_columns(series_id=ids.gather(part["series"])).sort(_KEY)
-            log = log.with_columns(curve=pl.struct(_KEY).rle_id())
+        for part in self._spool.grouped(CURVE):
+            log = part.with_columns(series_id=ids.gather(part["series"])).sort(CURVE)
+            log = log.with_columns(curve=CURVE.rle_id())
             cells += (log["curve"][-1] + 1) * leads
             limits.check(cells, limits.ROWS, "observations in the curves of a log")
             if not self._options.replace:

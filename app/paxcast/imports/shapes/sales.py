@@ -12,7 +12,7 @@ from paxcast.imports.findings import MOST_LISTED, Findings
 from paxcast.imports.layout import Layout
 from paxcast.imports.rows import Rows
 from paxcast.imports.schemas import Options, option, translations
-from paxcast.imports.shapes.series_numbers import SeriesNumbers, read_names
+from paxcast.imports.shapes.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.imports.spool import Spool
 from paxcast.sales import series
 from paxcast.sales.service import Writer
@@ -21,10 +21,9 @@ from paxcast_models.progress import Progress
 _LEAD, _SOLD = pl.col("days_before"), pl.col("cumulative_sales")
 _OBSERVED = (pl.col("departure_date").cast(pl.Int32) - _LEAD).cast(pl.Date)
 _KEY = ["series", "departure_date", "days_before"]
+_NO_FIGURE = "no sales figure"
 
-# One number that sorts observations by series, departure and time. Days since 1970 lie within ±2^17.
-_CURVE = pl.col("series").cast(pl.Int64) * 2**18 + pl.col("departure_date").cast(pl.Int64)
-_ORDER = _CURVE * 2**11 - _LEAD
+_ORDER = CURVE * 2**11 - _LEAD  # sorts observations by series, departure and time
 
 
 class Sales:
@@ -45,16 +44,18 @@ class Sales:
             rows.unpivot([*series.NAMES, "departure_date", "capacity"])
         rows.read("cumulative_sales")
         _read_lead(rows)
-        rows.ignore(_SOLD.is_null(), "no sales figure")
+        rows.ignore(_SOLD.is_null(), _NO_FIGURE)
         frame = self._series.numbered(rows.finish())
         self._last_sale = max(self._last_sale, frame.select(_OBSERVED.filter(_SOLD > 0).max().cast(int)).item() or 0)
         self._spool.add(frame.select(*_KEY, "letter", "cumulative_sales", "capacity", "row"))
         limits.check(self._spool.rows, limits.ROWS, "observations")
 
     def store(self, conn: Connection, progress: Progress) -> Counter[str]:
+        if self._findings.ignored[_NO_FIGURE] and not self._spool.rows:
+            raise Invalid(f"No row has a value in column {self._layout.column('cumulative_sales')}.")
         writer, done = Writer(conn), 0
         ids = series.register(conn, self._series.names())
-        for part in self._spool.grouped("series"):
+        for part in self._spool.grouped(CURVE):
             progress(done / self._spool.rows, "Storing")
             done += part.height
             part = self._without_fillers(self._once_each(part.sort(_ORDER)))
@@ -102,12 +103,12 @@ class Sales:
         if not self._layout.days:
             return part
         is_late = _OBSERVED.cast(int) > self._last_sale
-        kept = part.remove(is_late & (_SOLD.max().over(_CURVE) > 0))
+        kept = part.remove(is_late & (_SOLD.max().over(CURVE) > 0))
         self._findings.ignore(part.height - kept.height, "zeros for days after the file's last sale")
         return kept
 
     def _count_oddities(self, part: pl.DataFrame) -> None:
-        change = _SOLD.cast(pl.Int64).diff().filter(_CURVE.diff() == 0)
+        change = _SOLD.cast(pl.Int64).diff().filter(CURVE.diff() == 0)
         counts = part.lazy().select(
             steps=change.len(),
             falls=(change < 0).sum(),

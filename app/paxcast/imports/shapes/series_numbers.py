@@ -10,6 +10,9 @@ from paxcast.imports import limits
 from paxcast.imports.rows import Rows
 from paxcast.sales import series
 
+CURVE = pl.col("series").cast(pl.Int64) * 2**18 + pl.col("departure_date").cast(pl.Int64)
+"""One number for a series and a departure, whose days since 1970 lie within ±2^17."""
+
 _NAMES = pl.col(series.NAMES)
 
 

@@ -69,7 +69,7 @@ class Trips:
         if self._has_totals:
             self._regroup("ticket_number", self._with_totals_shared)
         self._findings.refuse_faults()
-        for part in self._spool.grouped("passenger_id"):
+        for part in self._spool.grouped(pl.col("passenger_id")):
             refunds, guests = part.select(_REFUNDED.sum(), (_IS_GUEST & ~_REFUNDED).sum()).row(0)
             self._findings.ignore(refunds, "refunded or void")
             self._findings.ignore(guests, "no passenger id")
@@ -82,7 +82,7 @@ class Trips:
 
     def _regroup(self, key: str, revise: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         spool, self._spool = self._spool, Spool()
-        for part in spool.grouped(key):
+        for part in spool.grouped(pl.col(key)):
             self._spool.add(revise(part))
 
     def _has_repeated_ids(self) -> bool:
@@ -144,6 +144,7 @@ class Trips:
             long_ids=long_ids.str.contains("^[0-9]+$").sum(),
             rounded_ids=long_ids.unique().str.contains("^[0-9]{15}0+$").sum(),
             rounded_rows=long_ids.str.contains("^[0-9]{15}0+$").sum(),
+            with_id=(ids.is_not_null() | _REFUNDED).sum(),
             discounts=pl.col("discount").count(),
             zero_discounts=(pl.col("discount") == 0).sum(),
         )
@@ -151,6 +152,8 @@ class Trips:
 
     def _judge_oddities(self) -> None:
         tally = self._tally
+        if self._spool.rows and not tally["with_id"]:
+            raise Invalid(f"No row has a passenger id in column {self._layout.column('passenger_id')}.")
         if tally["rounded_ids"] > 1 and tally["rounded_rows"] == tally["long_ids"]:
             raise Invalid(
                 f"Every long id in column {self._layout.column('passenger_id')} ends in zeros after 15 digits: a "

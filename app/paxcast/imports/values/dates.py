@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 
 from paxcast import clock
 from paxcast.imports.values.words import Unreadable, figure
@@ -43,7 +44,7 @@ _STAMPS = [
 ]
 _CLOCK = re.compile(
     r"(?P<before>[上下]午)?\s*(?:(?P<h>\d{1,2})(?:[:时点h]|\.(?=\d\d$))(?P<m>\d\d?)分?(?::?(?P<s>\d\d)秒?(?:[.,]\d+)?)?"
-    r"|(?P<digits>\d{1,6})(?:[.,]0+)?)\s*(?P<after>[ap])?(?:\.?m\.?)?\s*(?:uhr|z|utc|gmt|[ce]e?s?t)?\s*(?:[+-]\d\d?(?::?\d\d)?)?"
+    r"|(?P<digits>\d{1,6})(?:[.,]0+)?)\s*(?P<after>[ap])?(?:\.?m\.?)?\s*(?:开|uhr|z|utc|gmt|[ce]e?s?t)?\s*(?:[+-]\d\d?(?::?\d\d)?)?"
 )
 _NO_DATE = re.compile(r"0|0000-?00-?00|00[./]00[./]0000|(?:9999|0001|1899|1900)-?\d\d-?\d\d|\d\d[./]\d\d[./]9999")
 _FLAGS = {
@@ -58,8 +59,10 @@ def split(text: str) -> tuple[str, str]:
     for stamp in _STAMPS:
         if found := stamp.fullmatch(text):
             return found[1], found[2]
-    if re.fullmatch(r"(?!19|20)\d{12}|1\d{12}", text, re.ASCII):  # milliseconds since 1970, as pandas writes JSON
-        moment = datetime.combine(date(1970, 1, 1), time()) + timedelta(milliseconds=int(text))
+    if re.fullmatch(r"(?!19|20)\d{12}|1\d{12}|1[0-8]\d{8}", text, re.ASCII):  # seconds or milliseconds since 1970
+        moment = datetime.combine(date(1970, 1, 1), time()) + timedelta(
+            seconds=int(text) / (1000 if len(text) > 10 else 1)
+        )
         return str(moment.date()), str(moment.time())
     return text, ""
 
@@ -74,11 +77,12 @@ def day(text: str, order: str) -> date:
     return _date(year, month, day_of_month)
 
 
+@lru_cache(maxsize=20_000)
 def is_day(cell: str) -> bool:
-    """Whether a cell, as it is in the file, is a recent date in either order."""
+    """Whether a cell, as it is in the file, is a date in either order."""
     for order in ("day-first", "month-first"):
         with suppress(Unreadable):
-            return day(figure(cell) or "", order).year >= 1980
+            return day(figure(cell) or "", order).year >= 1970
     return False
 
 
@@ -99,7 +103,11 @@ def has_happened(text: str) -> bool:
 def time_of_day(text: str) -> time:
     """Such as 09:12, 0912, 912, 9:12 pm, a timestamp, or a spreadsheet's fraction of a day."""
     text = (split(text)[1] or text).casefold()
-    if re.fullmatch(r"0?[.,]\d+", text, re.ASCII):
+    if re.fullmatch(r"0[.,][0-5]5", text):
+        raise Unreadable("could be a time or a fraction of a day; write it with a colon")
+    if re.fullmatch(r"24:?00(?::00)?", text):  # the end of the day that the trip is dated
+        return time(23, 59)
+    if re.fullmatch(r"(?!0[.,][0-5]\d$)0?[.,]\d+", text, re.ASCII):
         seconds = min(round(float(text.replace(",", ".")) * 1440) * 60, 86399)
         return time(seconds // 3600, seconds // 60 % 60)
     if found := _CLOCK.fullmatch(text):

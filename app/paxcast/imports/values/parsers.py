@@ -13,7 +13,11 @@ from paxcast.imports.values import dates, numbers, words
 Choice = Literal["date_order", "decimal"]
 CONVENTIONS: dict[Choice, tuple[str, str]] = {"date_order": ("day-first", "month-first"), "decimal": ("point", "comma")}
 
-_CLOCK = r"[T ]([01]?[0-9]|2[0-3]):([0-5][0-9])(:[0-5][0-9])?(?:\.[0-9]+)?(?:Z|[+-][0-9:]{2,5})?$"
+_STAMP = (
+    r"^([0-9][0-9A-Sa-z./-]{5,10})[T :]([0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)"
+    r"(?:\.[0-9]+)?( [AP]M)?(?:Z|[+-][0-9]{2}:[0-9]{2})?$"
+)
+_PLAIN_ID = r"^(?:[0-9][0-9A-Za-z_/@-]{0,99}|[A-Za-z][0-9A-Za-z_/@.+=-]{0,99}(?: [0-9A-Za-z]{1,99})?)$"
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,9 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
     """With the user's booking letters and status words. The last three take a second fact from another's column."""
     name = Parser(pl.String, lambda text, _: words.name(text), is_name=True)
     identifier = Parser(pl.String, lambda text, _: words.identifier(text), quick=_plain_id)
-    day = Parser(pl.Date, _figure(dates.day), "date_order", _iso_date, lambda text: text.str.replace(_CLOCK, ""))
+    day = Parser(pl.Date, _figure(dates.day), "date_order", _iso_date, without_clock)
     optional_day = replace(day, parse=_figure(dates.optional_day))
-    count = Parser(pl.Int32, _figure(numbers.count), "decimal", _digits(0, limits.SEATS))
+    count = Parser(pl.Int32, _figure(numbers.count), "decimal", _digits(limits.SEATS))
     money = Parser(pl.Float64, _figure(numbers.money), "decimal", _plain_amount)
     return {
         **dict.fromkeys(["service", "origin", "destination", "route", "cabin"], name),
@@ -48,7 +52,7 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
         **dict.fromkeys(["cumulative_sales", "capacity", "seats"], count),
         **dict.fromkeys(["fare", "ticket_total"], money),
         "coupon_number": Parser(pl.String, lambda text, _: (words.name(text) or "").lstrip("0") or None),
-        "days_before": Parser(pl.Int32, _figure(numbers.days), "decimal", _digits(0, limits.LEAD_DAYS)),
+        "days_before": Parser(pl.Int32, _figure(numbers.days), "decimal", _digits(limits.LEAD_DAYS)),
         "departure_time": Parser(pl.Time, _figure(lambda text, _: dates.time_of_day(text)), gist=_on_any_day),
         "discount": Parser(pl.Float64, _figure(numbers.share), "decimal"),
         "discount_percent": Parser(pl.Float64, _figure(numbers.percentage), "decimal"),
@@ -62,12 +66,17 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
     }
 
 
+def without_clock(text: pl.Expr) -> pl.Expr:
+    return text.str.replace(_STAMP, "${1}")
+
+
 def _figure(parse: Callable[[str, str], object]) -> Callable[[str, str], object]:
     return lambda text, convention: None if (figure := words.figure(text)) is None else parse(figure, convention)
 
 
 def _plain_id(text: pl.Expr, _: str) -> pl.Expr:
-    return pl.when(text.str.contains(r"^[0-9A-Za-z][0-9A-Za-z_/-]{0,63}$") & ~text.is_in(words.NO_ID)).then(text)
+    text = text.str.strip_chars(" ")
+    return pl.when(text.str.contains(_PLAIN_ID) & ~text.is_in(words.NO_ID)).then(text)
 
 
 def _iso_date(text: pl.Expr, _: str) -> pl.Expr:
@@ -76,10 +85,10 @@ def _iso_date(text: pl.Expr, _: str) -> pl.Expr:
     return pl.when(in_range).then(day)
 
 
-def _digits(lowest: int, highest: int) -> Callable[[pl.Expr, str], pl.Expr]:
+def _digits(highest: int) -> Callable[[pl.Expr, str], pl.Expr]:
     def read(text: pl.Expr, _: str) -> pl.Expr:
         number = text.cast(pl.Int32, strict=False)
-        return pl.when(number.is_between(lowest, highest)).then(number)
+        return pl.when(number.is_between(0, highest)).then(number)
 
     return read
 
@@ -91,7 +100,7 @@ def _plain_amount(text: pl.Expr, mark: str) -> pl.Expr:
 
 
 def _on_any_day(text: pl.Expr) -> pl.Expr:
-    return text.str.replace(f"^[0-9./-]{{6,10}}{_CLOCK}", "2000-01-01 ${1}:${2}${3}")
+    return text.str.replace(_STAMP, "2000-01-01 ${2}${3}")
 
 
 def _one_digit(text: pl.Expr) -> pl.Expr:
