@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from paxcast.departures.search import Words
 from paxcast.jobs.schemas import JobSettings
 from paxcast.schemas import Day, Page, RowId
 
@@ -41,6 +42,7 @@ class Alert(BaseModel):
 
 class AlertQuery(Page):
     kind: AlertKind | None = None
+    search: Words = None
     series_id: RowId | None = None
     departure_date: Day | None = None
     acknowledged: bool = Field(False, description="List those that somebody has seen, instead of the others.")

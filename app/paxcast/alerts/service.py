@@ -11,6 +11,7 @@ from paxcast.alerts.schemas import Alert, AlertList, AlertQuery
 from paxcast.alerts.tables import acknowledgements
 from paxcast.auth import audit
 from paxcast.calendars import service as calendars
+from paxcast.departures import search
 from paxcast.errors import NotFound
 from paxcast.sales import curves, series
 from paxcast.store import bulk
@@ -22,6 +23,9 @@ RAISED_AGAIN = 2  # an acknowledged alert returns when this many times the seats
 
 def list_alerts(conn: Connection, query: AlertQuery) -> AlertList:
     alerts = _with_acknowledgements(conn).filter(pl.col("acknowledged_at").is_not_null() == query.acknowledged)
+    if query.search:
+        about = pl.coalesce("members", pl.concat_list("series_id"))
+        alerts = alerts.filter(about.list.eval(pl.element().is_in(search.series_ids(conn, query.search))).list.any())
     if query.series_id is not None:
         alerts = alerts.filter(series_id=query.series_id)
     if query.departure_date:

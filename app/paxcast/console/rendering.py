@@ -44,9 +44,9 @@ def _number(value: float | None, digits: int = 0) -> str:
     return UNKNOWN if value is None else f"{value:z,.{digits}f}"
 
 
-def _short(value: float) -> str:
-    """For a cell with room for six characters."""
-    return _number(value) if value < 1e5 else f"{value / 1e3:.0f}k" if value < 1e6 else f"{value / 1e6:.2f}M"
+def _short(value: float, largest: float) -> str:
+    """In six characters, and in the same unit as `largest`."""
+    return _number(value) if largest < 1e5 else f"{value / 1e3:.0f}k" if largest < 1e6 else f"{value / 1e6:.2f}M"
 
 
 def _percent(share: float | None, digits: int = 0, sign: str = "") -> str:

@@ -19,6 +19,7 @@ router = console_router()
 
 
 @entrance.get("/")
+@entrance.get("/console/")
 def front_door() -> Response:
     return see("/console")
 

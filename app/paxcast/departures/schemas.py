@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from paxcast.departures.search import Words
 from paxcast.exports.files import Format
-from paxcast.schemas import Day, Name, Page, Strict
+from paxcast.schemas import Day, Page, Strict
 
 Column = Literal[
     "departure_date",
@@ -22,7 +23,7 @@ Column = Literal[
 
 class Search(Strict):
     as_of: Day | None = Field(None, description="The last day whose data may be used. By default, the latest.")
-    search: Name | None = Field(None, description="Words that must all be in a series' names.", examples=["G1 second"])
+    search: Words = None
 
 
 class Selection(Search):

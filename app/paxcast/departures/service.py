@@ -3,15 +3,15 @@
 from datetime import date
 
 import polars as pl
-from sqlalchemy import Connection, select, true
+from sqlalchemy import Connection
 
 from paxcast.calendars import service as calendars
+from paxcast.departures import search
 from paxcast.departures.schemas import DayTotal, DayTotals, Departure, DepartureList, Search, Selection, SelectionPage
 from paxcast.forecasts import basis
 from paxcast.forecasts import service as forecasts
 from paxcast.forecasts.schemas import ForecastFilter
 from paxcast.overrides import in_force
-from paxcast.sales import series, tables
 
 
 def page(conn: Connection, query: SelectionPage) -> DepartureList:
@@ -48,10 +48,7 @@ def days(conn: Connection, query: Search) -> DayTotals:
 
 def _matching(conn: Connection, query: Search) -> pl.DataFrame:
     rows = forecasts.find(conn, ForecastFilter(as_of=query.as_of)) if query.as_of else forecasts.open_departures(conn)
-    if not query.search:
-        return rows
-    words = (tables.series.c.key.contains(word, autoescape=True) for word in series.fold(query.search).split())
-    return rows.filter(pl.col("series_id").is_in(conn.scalars(select(tables.series.c.id).where(true(), *words)).all()))
+    return rows.filter(pl.col("series_id").is_in(search.series_ids(conn, query.search))) if query.search else rows
 
 
 def _selected(conn: Connection, query: Selection) -> pl.DataFrame:

@@ -37,6 +37,11 @@ def test_the_list_stays_short(client, db):
     stale = listed(client, kind="stale")["results"]
     assert [alert["why"] for alert in stale] == ["No snapshot has come since 29 June for G6; G5; G4 and 2 more series."]
     assert listed(client, series_id=1)["total"] == detection.PER_SERIES
+    assert [list(listed(client, search=words)["by_kind"]) for words in ("g1", "g2", "x")] == [
+        ["behind"],
+        ["behind", "stale"],
+        [],
+    ]
     feeds = client.get("/v1/feeds").json()
     assert (feeds["series_reported"], feeds["series_on_sale"]) == (1, 6)
 

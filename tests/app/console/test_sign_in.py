@@ -32,7 +32,7 @@ def guarded_routes():
 
 
 def test_a_stranger_is_asked_to_sign_in_and_then_taken_where_they_were_going(visitor):
-    assert visitor.get("/").url.path == "/console/sign-in"
+    assert visitor.get("/").url.path == visitor.get("/console/").url.path == "/console/sign-in"
     back = visitor.get("/console/departures?search=G1").url.params["back"]
     refused = visitor.post("/console/sign-in", data={"key": "a-wrong-key", "back": back})
     assert (refused.status_code, "a-wrong-key" in refused.text, dict(visitor.cookies)) == (401, False, {})
