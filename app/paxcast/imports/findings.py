@@ -5,7 +5,8 @@ from collections import Counter
 import polars as pl
 
 from paxcast.errors import Invalid
-from paxcast.imports.schemas import Fault, option
+from paxcast.imports.schemas import Fault
+from paxcast.imports.wording import option
 
 MOST_LISTED = 1000
 SHEET_STRIDE = 1 << 32

@@ -10,8 +10,9 @@ from sqlalchemy import Connection, insert, select
 
 from paxcast.errors import Invalid, NotFound
 from paxcast.imports import profiles, records
-from paxcast.imports.schemas import ImportSettings, Kind, Options, printable, without_quoted
+from paxcast.imports.schemas import ImportSettings, Kind, Options
 from paxcast.imports.tables import uploads
+from paxcast.imports.wording import printable, without_quoted
 from paxcast.jobs import service as jobs
 from paxcast.jobs.context import Job, JobKind, Save
 from paxcast.jobs.schemas import JobRecord

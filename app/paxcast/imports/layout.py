@@ -11,8 +11,9 @@ from paxcast.errors import Invalid
 from paxcast.imports import limits
 from paxcast.imports.column_names import CUMULATIVE, HINTS, NAMES
 from paxcast.imports.formats.blocks import Fit, Header
-from paxcast.imports.schemas import Kind, Reading, option, pairs, printable, quoted
+from paxcast.imports.schemas import Kind, Reading, pairs
 from paxcast.imports.values import dates
+from paxcast.imports.wording import option, printable, quoted
 
 # Each of these needs one of its fields.
 _REQUIRED: dict[Kind, list[tuple[str, ...]]] = {

@@ -11,6 +11,7 @@ JSON_OBJECT_BYTES = 16 * MIB  # an object around the rows
 COLUMNAR_BYTES = 512 * MIB  # an Arrow file or a Parquet row group, once decompressed
 WORKBOOK_BYTES = 512 * MIB  # once decompressed
 WORKBOOK_CELLS = 12_000_000  # in the rectangle that a sheet's values span
+READER_BYTES = 3072 * MIB  # the memory of the process that reads a workbook, Parquet or Arrow
 EXPANSION = 250  # real tables shrink to a fiftieth at best
 LINE_BYTES = MIB
 ROWS = 100_000_000

@@ -14,9 +14,10 @@ from paxcast.imports.findings import SHEET_STRIDE, Findings
 from paxcast.imports.formats.blocks import Block, Hints
 from paxcast.imports.layout import Layout, Mapper
 from paxcast.imports.rows import Rows
-from paxcast.imports.schemas import Kind, Options, option, quoted, translations
+from paxcast.imports.schemas import Kind, Options, translations
 from paxcast.imports.values import parsers
 from paxcast.imports.values.columns import Column
+from paxcast.imports.wording import option, quoted
 from paxcast_models.progress import Progress, silent
 
 

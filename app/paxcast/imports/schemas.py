@@ -1,6 +1,5 @@
 """How to read a file, and what came of it."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
@@ -8,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from paxcast.imports.wording import quoted
 from paxcast.jobs.schemas import JobSettings
 from paxcast.sales.series import fold
 from paxcast.schemas import Day, Name, Strict
@@ -108,21 +108,3 @@ def pairs(entries: Iterable[str]) -> list[tuple[str, str]]:
 def translations(entries: Iterable[str]) -> dict[str, str]:
     """Entries such as `J,C=business`, by each word without case or padding."""
     return {fold(word): meaning for listed, meaning in pairs(entries) for word in listed.split(",")}
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def quoted(text: str, length: int = 60) -> str:
-    """A file's text within a message. Only these marks may hold it, so that it can be kept out of what is stored."""
-    return f"“{re.sub('[“”]', ' ', printable(text[:length]))}{'…' if len(text) > length else ''}”"
-
-
-def without_quoted(message: str) -> str:
-    return re.sub("“[^”]*”", "“…”", message)
-
-
-def option(name: str, value: str = "") -> str:
-    """An option within a message, which may be read at the command line or over HTTP."""
-    return f"--{name.replace('_', '-')} {value}".rstrip() + f" (over HTTP, {name}={value or 'true'})"

@@ -15,10 +15,11 @@ from paxcast.auth import audit
 from paxcast.imports import profiles, reader, records
 from paxcast.imports.findings import Findings
 from paxcast.imports.formats import detection
-from paxcast.imports.schemas import Kind, Options, Report, printable
+from paxcast.imports.schemas import Kind, Options, Report
 from paxcast.imports.shapes.bookings import Bookings
 from paxcast.imports.shapes.sales import Sales
 from paxcast.imports.shapes.trips import Trips
+from paxcast.imports.wording import printable
 from paxcast.store.database import Database
 from paxcast_models.progress import Progress, silent, stage
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -51,6 +52,13 @@ def test_counts_have_limits(store, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 3)
     rows = "".join(f"G{number},2024-03-13,1\n" for number in range(5))
     assert store.refusal("sales", f"service,departure_date,D-0\n{rows}").status == 413
+
+
+def test_a_file_that_aborts_its_native_reader_is_only_refused(store):
+    content = bytearray(Path(__file__).with_name("sales.xls").read_bytes())
+    cell = content.rindex(b"\xfd\x00\x0a\x00")  # the record of one cell, whose row and column come next
+    content[cell + 4 : cell + 8] = b"\xff" * 4
+    assert "damaged" in str(store.refusal("sales", bytes(content)))
 
 
 def test_deep_json_is_refused(store):

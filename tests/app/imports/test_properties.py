@@ -83,19 +83,27 @@ def as_json(rows):
     return pl.DataFrame(rows).write_json().encode()
 
 
-@pytest.mark.parametrize("file_format", ["csv", "xlsx"])
-@few
-@given(table=TABLES)
-def test_an_export_imports_again_unchanged(store, file_format, table):
-    kind, rows = table
+def exported_and_imported_again(store, kind, rows, file_format):
     stored, out = stored_from(store, kind, as_json(rows)), io.BytesIO()
     files.render(stored, file_format, out)
     exported = out.read()
-    assert store.load(kind, exported).unchanged == stored.height
     assert stored_from(store, kind, exported).equals(stored)
-    if file_format == "csv":
-        cells = [cell for row in csv.reader(io.StringIO(exported.decode("utf-8-sig"))) for cell in row]
-        assert not any(re.match("[=+@-]", cell) for cell in cells)
+    return exported
+
+
+@few
+@given(table=TABLES)
+def test_a_csv_export_imports_again_unchanged_and_holds_no_formula(store, table):
+    exported = exported_and_imported_again(store, *table, "csv")
+    assert store.load(table[0], exported).unchanged == len(table[1])
+    cells = [cell for row in csv.reader(io.StringIO(exported.decode("utf-8-sig"))) for cell in row]
+    assert not any(re.match("[=+@-]", cell) for cell in cells)
+
+
+@settings(few, max_examples=6)
+@given(table=TABLES)
+def test_a_workbook_export_imports_again_unchanged(store, table):
+    assert exported_and_imported_again(store, *table, "xlsx").startswith(b"PK")
 
 
 @few

@@ -11,7 +11,7 @@ from typing import IO
 
 from paxcast.errors import Invalid
 from paxcast.imports import limits
-from paxcast.imports.formats import columnar, delimited, json_rows, workbook, xlsx_parts
+from paxcast.imports.formats import apart, columnar, delimited, json_rows, workbook, xlsx_parts
 from paxcast.imports.formats.blocks import Block, Hints
 from paxcast.imports.formats.text import Text
 
@@ -65,9 +65,9 @@ def _read_plain(file: IO[bytes], hints: Hints) -> Iterator[Block]:
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return workbook.read(file, hints)
     if start.startswith(b"PAR1"):
-        return columnar.read_parquet(file)
+        return apart.read(columnar.read_parquet, file)
     if start.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
-        return columnar.read_arrow(file)
+        return apart.read(columnar.read_arrow, file)
     return _read_text(file, hints)
 
 

@@ -11,7 +11,7 @@ import chardet
 
 from paxcast.errors import Invalid
 from paxcast.imports import limits
-from paxcast.imports.schemas import option
+from paxcast.imports.wording import option
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SAMPLE_CELLS = 5000

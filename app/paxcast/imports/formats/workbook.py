@@ -1,7 +1,9 @@
 """Excel workbooks, new and old."""
 
+import io
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +11,7 @@ import polars as pl
 
 from paxcast.errors import Invalid
 from paxcast.imports import limits
-from paxcast.imports.formats import xlsx_parts
+from paxcast.imports.formats import apart, xlsx_parts
 from paxcast.imports.formats.blocks import (
     CELLS_PER_BLOCK,
     HEAD_ROWS,
@@ -19,7 +21,7 @@ from paxcast.imports.formats.blocks import (
     find_header,
     numbered,
 )
-from paxcast.imports.schemas import quoted
+from paxcast.imports.wording import quoted
 
 if TYPE_CHECKING:
     import fastexcel
@@ -28,36 +30,41 @@ _SIXTEEN_DIGITS = r"^(\d)(\d{15,})$"
 
 
 def read(file: IO[bytes], hints: Hints) -> Iterator[Block]:
-    """The sheets that are asked for; by default, the visible ones whose header fits best."""
+    """The sheet that is asked for, or every visible one, each below the row that best serves as its header."""
+    limits.check(file.seek(0, io.SEEK_END), limits.WORKBOOK_BYTES, "bytes in a workbook", "Send CSV or Parquet.")
+    oddities = xlsx_parts.inspect(zipfile.ZipFile(file)) if zipfile.is_zipfile(file) else {}
+    file.seek(0)
+    done = 0.0
+    for sheet in apart.read(_sheets, file, hints.sheet or "*"):
+        _, above, header = find_header(sheet.cells.head(HEAD_ROWS).rows(), hints)
+        cells = _mended(sheet.cells, oddities.get(sheet.sheet, xlsx_parts.Oddities()), above + 1)
+        step = CELLS_PER_BLOCK // cells.width
+        for start in range(above + 1, max(cells.height, above + 2), step):
+            share = done + (sheet.share - done) * start / cells.height
+            yield replace(sheet, header=header, cells=numbered(cells.slice(start, step), start + 1), share=share)
+        done = sheet.share
+    if not done:
+        raise Invalid("The workbook is empty.")
+
+
+def _sheets(file: IO[bytes], wanted: str) -> Iterator[Block]:
+    """Whole sheets as text, with no header yet."""
     import fastexcel
 
-    content = file.read(limits.WORKBOOK_BYTES + 1)
-    limits.check(len(content), limits.WORKBOOK_BYTES, "bytes in a workbook", "Send CSV or Parquet.")
-    oddities = xlsx_parts.inspect(zipfile.ZipFile(file)) if content.startswith(b"PK") else {}
     try:
-        book = fastexcel.read_excel(content)
-        names = [name for name in book.sheet_names if hints.sheet in (None, "*", name)]
+        book = fastexcel.read_excel(file.read())
+        names = [name for name in book.sheet_names if wanted in ("*", name.strip())]
         if not names:
             raise Invalid(f"The workbook has no such sheet, only {', '.join(map(quoted, book.sheet_names))}.")
-        for position, name in enumerate(names):
+        for count, name in enumerate(names, start=1):
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.height and sheet.width and (sheet.visible == "visible" or hints.sheet == name):
+            if sheet.height and sheet.width and (sheet.visible == "visible" or wanted != "*"):
                 limits.check(sheet.width, limits.COLUMNS, "columns")
+                limits.check(sheet.width * sheet.height, limits.WORKBOOK_CELLS, "cells in a sheet")
                 cells = _with_numbers_marked(book, name, sheet.to_polars())
-                yield from _blocks(cells, oddities.get(name, xlsx_parts.Oddities()), hints, name, position, len(names))
+                yield Block((), cells, count / len(names), "workbook", name, is_report=True)
     except fastexcel.FastExcelError as error:
         raise Invalid("The workbook is damaged, has a password, or is not an XLSX or XLS file.") from error
-
-
-def _blocks(
-    cells: pl.DataFrame, oddities: xlsx_parts.Oddities, hints: Hints, sheet: str, position: int, sheets: int
-) -> Iterator[Block]:
-    _, above, header = find_header(cells.head(HEAD_ROWS).rows(), hints)
-    cells = _mended(cells, oddities, above + 1)
-    step = CELLS_PER_BLOCK // cells.width
-    for start in range(above + 1, max(cells.height, above + 2), step):
-        share = (position + start / cells.height) / sheets
-        yield Block(header, numbered(cells.slice(start, step), start + 1), share, "workbook", sheet, is_report=True)
 
 
 def _with_numbers_marked(book: "fastexcel.ExcelReader", sheet: str, cells: pl.DataFrame) -> pl.DataFrame:

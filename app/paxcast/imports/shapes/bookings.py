@@ -12,9 +12,10 @@ from paxcast.errors import Invalid
 from paxcast.imports import limits
 from paxcast.imports.findings import Findings
 from paxcast.imports.rows import Rows
-from paxcast.imports.schemas import Options, option, quoted, translations
+from paxcast.imports.schemas import Options, translations
 from paxcast.imports.shapes.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.imports.spool import Spool
+from paxcast.imports.wording import option, quoted
 from paxcast.sales import curves, series
 from paxcast.sales.service import Writer
 from paxcast_models.progress import Progress

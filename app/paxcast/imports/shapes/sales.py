@@ -11,9 +11,10 @@ from paxcast.imports import limits
 from paxcast.imports.findings import MOST_LISTED, Findings
 from paxcast.imports.layout import Layout
 from paxcast.imports.rows import Rows
-from paxcast.imports.schemas import Options, option, translations
+from paxcast.imports.schemas import Options, translations
 from paxcast.imports.shapes.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.imports.spool import Spool
+from paxcast.imports.wording import option
 from paxcast.sales import series
 from paxcast.sales.service import Writer
 from paxcast_models.progress import Progress

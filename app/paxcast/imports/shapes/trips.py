@@ -12,9 +12,10 @@ from paxcast.errors import Invalid
 from paxcast.imports.findings import Findings
 from paxcast.imports.layout import Layout
 from paxcast.imports.rows import Rows
-from paxcast.imports.schemas import Options, option
+from paxcast.imports.schemas import Options
 from paxcast.imports.spool import Spool
 from paxcast.imports.values import words
+from paxcast.imports.wording import option
 from paxcast.trips import packing, service
 from paxcast_models.progress import Progress
 

@@ -10,9 +10,9 @@ import polars as pl
 
 from paxcast.errors import Invalid
 from paxcast.imports import limits
-from paxcast.imports.schemas import option, quoted
 from paxcast.imports.values.parsers import CONVENTIONS, Parser
 from paxcast.imports.values.words import Unreadable
+from paxcast.imports.wording import option, quoted
 
 _REMEMBERED = 300_000  # texts
 _TEXT = pl.col("text")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from paxcast.exports.files import FORMULA
 from paxcast.imports import limits
 from paxcast.imports.formats.blocks import NESTED
-from paxcast.imports.schemas import option
+from paxcast.imports.wording import option
 from paxcast.sales.series import fold
 
 

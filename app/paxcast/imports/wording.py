@@ -1,0 +1,21 @@
+"""A file's text, and options, within messages."""
+
+import re
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def quoted(text: str, length: int = 60) -> str:
+    """A file's text within a message. Only these marks may hold it, so that it can be kept out of what is stored."""
+    return f"“{re.sub('[“”]', ' ', printable(text[:length]))}{'…' if len(text) > length else ''}”"
+
+
+def without_quoted(message: str) -> str:
+    return re.sub("“[^”]*”", "“…”", message)
+
+
+def option(name: str, value: str = "") -> str:
+    """An option within a message, which may be read at the command line or over HTTP."""
+    return f"--{name.replace('_', '-')} {value}".rstrip() + f" (over HTTP, {name}={value or 'true'})"
