@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import polars as pl
 
@@ -97,9 +97,9 @@ def _irregular(chunk: str, text: Text, separator: str, width: int, first_row: in
             f"or a cell of more than {csv.field_size_limit():,} characters."
         ) from None
     too_long = [row for row, cells in enumerate(rows, first_row) if len(cells) > width and "".join(cells).strip()]
-    columns = pl.Series(rows, dtype=pl.List(pl.String)).list
-    cells = [columns.get(at, null_on_oob=True).replace("", None).alias(str(at)) for at in range(width)]
-    return pl.DataFrame(cells), too_long
+    columns = islice(zip_longest([""] * width, *rows), width)
+    cells = pl.DataFrame([pl.Series(str(at), column[1:], pl.String) for at, column in enumerate(columns)])
+    return cells.with_columns(pl.all().replace("", None)), too_long
 
 
 def _misshapen(cells: pl.DataFrame, named: int, width: int) -> list[int]:

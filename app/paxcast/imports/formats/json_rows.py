@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from paxcast.imports.formats.blocks import CELLS_PER_BLOCK, NESTED, THREE_DECIMA
 from paxcast.imports.formats.text import Text
 
 _ROWS_PER_BLOCK = 20_000
+_THREE_DECIMALS = re.compile(THREE_DECIMALS)
 _ROW = msgspec.json.Decoder(dict[str, Any])
 
 
@@ -82,6 +84,8 @@ def _refusal(subject: str, error: Exception) -> Invalid:
 
 def _column(rows: Sequence[Mapping[str, object]], key: str) -> pl.Series:
     values = [row.get(key) for row in rows]
+    if set(map(type, values)) <= {str, NoneType}:
+        return pl.Series(values, dtype=pl.String)
     return pl.Series(
         [value if value is None or type(value) is str else _text(value) for value in values], dtype=pl.String
     )
@@ -89,5 +93,5 @@ def _column(rows: Sequence[Mapping[str, object]], key: str) -> pl.Series:
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return re.sub(THREE_DECIMALS, r"\g<1>0", repr(value))
+        return f"{value}0" if _THREE_DECIMALS.match(repr(value)) else repr(value)
     return NESTED if isinstance(value, list | dict) else str(value)

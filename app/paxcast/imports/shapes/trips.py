@@ -75,11 +75,8 @@ class Trips:
             self._findings.ignore(refunds, "refunded or void")
             self._findings.ignore(guests, "no passenger id")
             part = part.remove(_IS_GUEST & (~_REFUNDED | pl.col("trip_id").is_null())) if refunds or guests else part
-            yield (
-                part.select(_COLUMNS)
-                if self._has_times
-                else part.select(_COLUMNS).with_columns(departure_time=pl.lit(None, pl.Time))
-            )
+            clock = pl.when(self._has_times).then("departure_time").alias("departure_time")
+            yield part.select(_COLUMNS).with_columns(clock, _rounded("fare"), _rounded("discount"))
 
     def _regroup(self, key: str, revise: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         spool, self._spool = self._spool, Spool()
@@ -164,6 +161,11 @@ class Trips:
             self._findings.notes.append(
                 "Many discounts are 0. A discount is read as the share of the full fare paid, so 0 is a free trip."
             )
+
+
+def _rounded(name: str) -> pl.Expr:
+    """To the nine decimals that come back from a workbook, so that an export imports again unchanged."""
+    return pl.when(pl.col(name) < 1e6).then(pl.col(name).round(9)).otherwise(name)
 
 
 def _read_identity(rows: Rows) -> None:

@@ -15,6 +15,7 @@ from paxcast.imports.values.words import Unreadable
 from paxcast.imports.wording import option, quoted
 
 _REMEMBERED = 300_000  # texts
+_USUALLY_ENOUGH = 2000  # rows, to show a convention
 _TEXT = pl.col("text")
 _IN_WORDS = {"point": "with a decimal point", "comma": "with a decimal comma"}
 
@@ -57,6 +58,8 @@ class Column:
                 "text"
             )
         if self.parser.choice and not self.convention:
+            self._weigh(cells["text"].head(_USUALLY_ENOUGH), rows.head(_USUALLY_ENOUGH))
+        if self.parser.choice and not self.convention and len(text) > _USUALLY_ENOUGH:
             self._weigh(cells["text"], rows)
         values, reasons = self._values(cells["text"], self.convention or self.conventions[0])
         if not reasons:
