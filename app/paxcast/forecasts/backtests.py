@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from paxcast import clock
 from paxcast.errors import Conflict, NotFound, TooLarge
-from paxcast.forecasts import markets, training
+from paxcast.forecasts import learning, markets
 from paxcast.forecasts.markets import Shard
 from paxcast.forecasts.schemas import Backtest, BacktestSettings
 from paxcast.forecasts.tables import backtest_rows, backtests
@@ -19,7 +19,6 @@ from paxcast.schemas import Page
 from paxcast_models import codec
 from paxcast_models.booking import backtest, forecaster
 from paxcast_models.booking.curves import HISTORY
-from paxcast_models.booking.examples import make_examples
 from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.booking.seasons import day_date, day_number
 from paxcast_models.progress import stage
@@ -48,12 +47,6 @@ class Replay:
     level: float
 
 
-def gather(job: Job, lesson: training.Lesson) -> pl.DataFrame:
-    with job.db.read() as conn:
-        curves = markets.load(conn, lesson.shard)
-    return make_examples(curves, lesson.starts, lesson.methods, lesson.first_fit, job.checkpoint)
-
-
 def refit(job: Job, task: Refit) -> Forecaster:
     return forecaster.fit(task.examples, task.methods, task.day, progress=job.checkpoint)[0]
 
@@ -72,10 +65,12 @@ def run(job: Job, settings: BacktestSettings) -> Save:
         roster = markets.roster(conn, first_fit)
         ids = roster.matching(settings)
         _check_size(len(ids) * ((last - first).days + 1) * len(horizons) * len(methods))
-        lessons = training.lessons(conn, first_fit, last, methods)
+        lessons = learning.lessons(conn, first_fit, last, methods)
         shards = markets.shards(conn, roster.markets(ids), last, HISTORY + (last - first_fit).days)
 
-    examples = pl.concat(job.map(gather, lessons, "Learning from past departures", stage(job.progress, 0, 0.3)))
+    examples = pl.concat(
+        job.map(learning.gather, lessons, "Learning from past departures", stage(job.progress, 0, 0.3))
+    )
     days = backtest.refit_days(day_number(first_fit), day_number(last) - horizons[0], day_number(start))
     refits = [Refit(forecaster.known_at(examples, day), methods, day) for day in days]
     fitted = dict(zip(days, job.map(refit, refits, "Refitting", stage(job.progress, 0.3, 0.6)), strict=True))
@@ -95,11 +90,11 @@ def run(job: Job, settings: BacktestSettings) -> Save:
 
 def _span(conn: Connection, settings: BacktestSettings) -> tuple[date, date, date]:
     """The first and last departure dates to forecast, and the first that is stored."""
-    last = training.last_day(conn, settings.departure_to)
+    last = learning.last_day(conn, settings.departure_to)
     roster = markets.roster(conn, last)
     if not roster.matching(settings):
         raise NotFound("There is no such series.")
-    start = day_date(roster.starts[0])
+    start = day_date(min(market.starts[0] for market in roster.markets()))
     first = max(settings.departure_from or last - timedelta(USUAL_DAYS - 1), start)
     if first > last:
         raise Conflict(f"There is nothing to test: the first departure would be on {first}, and the last on {last}.")

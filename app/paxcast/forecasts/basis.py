@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from sqlalchemy import Connection
 
 from paxcast import clock
-from paxcast.forecasts import training
+from paxcast.forecasts import learning, markets
 from paxcast.registry import service as registry
 from paxcast.registry.schemas import ModelKind
 from paxcast.sales.curves import latest_day
@@ -19,7 +20,11 @@ from paxcast_models.booking.forecaster import Forecaster
 class Basis:
     as_of: date
     model_version: int | None  # None if no model is active, or if it has seen data from after `as_of`
-    stamp: str  # changes with anything that a forecast depends on, but for its own market's curves
+    inputs: str  # the revisions of what else forecasts depend on, but for their own markets' curves
+
+    @cached_property
+    def stamp(self) -> str:
+        return f"{self.as_of} model={self.model_version} {self.inputs}"
 
 
 def of(conn: Connection, as_of: date | None = None) -> Basis:
@@ -29,11 +34,15 @@ def of(conn: Connection, as_of: date | None = None) -> Basis:
     as_of = min(as_of or today, today)
     version = registry.active(conn, ModelKind.FORECASTS)
     if version and version.last_day <= as_of:
-        return Basis(as_of, version.id, f"{as_of} model={version.id} {revisions.stamp(conn, 'calendar')}")
-    return Basis(as_of, None, f"{as_of} {revisions.stamp(conn, 'calendar', 'sales', 'lenders')}")
+        return Basis(as_of, version.id, calendar(conn))
+    return Basis(as_of, None, f"{calendar(conn)} {markets.stamp(conn)}")
+
+
+def calendar(conn: Connection) -> str:
+    return revisions.stamp(conn, "calendar")
 
 
 def forecaster(conn: Connection, basis: Basis) -> Forecaster:
     if basis.model_version is None:
-        return remember(conn, "unsaved forecaster", basis.stamp, lambda: training.fit_now(conn, basis.as_of))
-    return registry.load(conn, registry.get(conn, basis.model_version), training.Model).forecaster
+        return remember(conn, "unsaved forecaster", basis.stamp, lambda: learning.fit_now(conn, basis.as_of))
+    return registry.load(conn, registry.get(conn, basis.model_version), learning.Model).forecaster

@@ -6,7 +6,6 @@ from sqlalchemy import Connection
 from paxcast.errors import Invalid, NotFound
 from paxcast.forecasts import basis, markets, service, table
 from paxcast.forecasts.schemas import DepartureDetail, DepartureQuery, MethodAnswer, PastDeparture, PathPoint, Point
-from paxcast.forecasts.table import Edition
 from paxcast.overrides import in_force
 from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import HISTORY, NONE, Curves
@@ -19,7 +18,7 @@ from paxcast_models.booking.seasons import day_date, day_number
 
 def explain(conn: Connection, query: DepartureQuery) -> DepartureDetail:
     used = basis.of(conn, query.as_of)
-    ids, found = service.locate(conn, Edition(used), query)
+    ids, found = service.locate(conn, used, query)
     if not ids:
         raise NotFound("There is no such series.")
     if len(ids) > 1:

@@ -40,6 +40,7 @@ class Market:
 
     name: str
     members: list[Series]
+    starts: list[int]  # the first departure day of each of its own series, in order
     stamp: str  # changes with any member's curves
 
 
@@ -49,7 +50,6 @@ class Roster:
 
     names: pl.DataFrame  # series_id, the four names and a `label` of them all, sorted by name
     market_of: dict[int, Market]  # by series id
-    starts: np.ndarray  # each series' first departure day, sorted
 
     def matching(self, wanted: SeriesFilter) -> list[int]:
         """The ids of the series with these names, found without asking the database."""
@@ -81,10 +81,16 @@ class Shard:
     as_of: date
 
 
+def stamp(conn: sa.Connection) -> str:
+    """Text that changes with any market."""
+    return revisions.stamp(conn, "sales", "lenders")
+
+
 def roster(conn: sa.Connection, as_of: date) -> Roster:
-    stamp = revisions.stamp(conn, "sales", "lenders")
-    known = remember(conn, "series and lenders", stamp, lambda: _read_series(conn))
-    return remember(conn, "roster", (stamp, as_of), lambda: _group(known, as_of))
+    def group() -> Roster:
+        return _group(remember(conn, "series and lenders", stamp(conn), lambda: _read_series(conn)), as_of)
+
+    return remember(conn, "roster", (stamp(conn), as_of), group)
 
 
 def shards(conn: sa.Connection, markets: Sequence[Market], as_of: date, days: int) -> list[Shard]:
@@ -155,13 +161,17 @@ def _group(known: pl.DataFrame, as_of: date) -> Roster:
             members[row["series_id"]] = Series(row["series_id"], name, route, cabin, row["lender_id"])
             by_market[name].append(members[row["series_id"]])
 
-    revision, market_of = dict(known.select("series_id", "revision").iter_rows()), {}
+    revision = dict(known.select("series_id", "revision").iter_rows())
+    start = dict(known.select("series_id", pl.col("start").cast(pl.Int32)).iter_rows())
+    market_of: dict[int, Market] = {}
     for name, own in by_market.items():
         named = {member.lender: members[member.lender] for member in own if member.lender in members}
         present = own + [replace(lender, guest=True) for lender in named.values() if lender.market != name]
         state = repr([(member.id, member.lender, revision[member.id]) for member in present])
-        market = Market(name, present, hashlib.blake2b(state.encode(), digest_size=6).hexdigest())
+        market = Market(
+            name, present, [start[member.id] for member in own], hashlib.sha256(state.encode()).hexdigest()[:16]
+        )
         market_of |= {member.id: market for member in own}
     label = pl.concat_str(pl.col(series.NAMES).replace("", None), separator=" ", ignore_nulls=True)
     names = known.sort(series.NAMES).select("series_id", *series.NAMES, label=label)
-    return Roster(names, market_of, known["start"].cast(pl.Int64).to_numpy())
+    return Roster(names, market_of)

@@ -4,8 +4,10 @@ from typing import Annotated
 from uuid import UUID
 
 import msgspec
-from fastapi import Body, Query, Response
+from fastapi import Body, Query, Request, Response
+from pydantic import ValidationError
 
+from paxcast.errors import invalid_fields
 from paxcast.exports.downloads import FILE_CONTENT, download
 from paxcast.exports.files import Format
 from paxcast.forecasts import backtests, detail, lenders, schemas, service, training
@@ -20,10 +22,20 @@ router = api_router("forecasts")
 _BACKTEST = {"departure_from": "2025-04-01", "horizons": [1, 7], "methods": ["auto", "model-2"]}
 _LOAN = {"series": {"service": "G7", "cabin": "second"}, "lender": {"service": "G1", "cabin": "second"}}
 
+# FastAPI takes longer to read these parameters than the answer takes, so the busiest route reads them itself.
+_PARAMETERS = [
+    {"name": name, "in": "query", "schema": schema}
+    for name, schema in schemas.ForecastQuery.model_json_schema()["properties"].items()
+]
 
-@router.get("/v1/forecasts", response_model=schemas.ForecastPage)
-def list_forecasts(query: Annotated[schemas.ForecastQuery, Query()], db: Db) -> Response:
+
+@router.get("/v1/forecasts", response_model=schemas.ForecastPage, openapi_extra={"parameters": _PARAMETERS})
+def list_forecasts(request: Request, db: Db) -> Response:
     """The departures that are on sale at `as_of`, by series and date."""
+    try:
+        query = schemas.ForecastQuery.model_validate(dict(request.query_params))
+    except ValidationError as error:
+        raise invalid_fields(error.errors()) from None
     with db.read() as conn:
         page = service.page(conn, query, service.with_overrides(conn, query))
     return Response(msgspec.json.encode(page), media_type="application/json")

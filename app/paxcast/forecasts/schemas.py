@@ -22,7 +22,7 @@ def _known_method(name: str) -> str:
 
 
 Method = Annotated[str, AfterValidator(_known_method), Field(json_schema_extra={"enum": list(NAMES)})]
-Level = Annotated[float, Field(gt=0, lt=1, description="The share of finals that should fall from `low` to `high`.")]
+Level = Annotated[float, Field(gt=0, le=0.9999, description="The share of finals expected from `low` to `high`.")]
 Horizon = Annotated[int, Field(ge=1, le=MAX_HORIZON)]
 
 
@@ -39,6 +39,11 @@ class ForecastFilter(Question):
     departure_date: Day | None = None
     departure_from: Day | None = None
     departure_to: Day | None = None
+
+    def span(self) -> tuple[date, date]:
+        """The first and the last departure date that match."""
+        first = max(self.departure_date or date.min, self.departure_from or date.min)
+        return first, min(self.departure_date or date.max, self.departure_to or date.max)
 
 
 class ForecastQuery(ForecastFilter):

@@ -2,14 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
 from paxcast.forecasts import basis, markets, table
+from paxcast.forecasts.basis import Basis
 from paxcast.forecasts.markets import Market
 from paxcast.forecasts.schemas import ForecastFilter, ForecastQuery, Question, TotalsQuery
 from paxcast.forecasts.table import Edition
 from paxcast.overrides import in_force
+from paxcast.store import revisions
+from paxcast.store.memory import remember
+from paxcast_models.booking.seasons import day_number
 
 
 def open_departures(conn: Connection) -> pl.DataFrame:
@@ -25,16 +30,28 @@ def stamp(conn: Connection) -> str:
 def find(conn: Connection, wanted: ForecastFilter) -> pl.DataFrame:
     """The matching open departures, by series and date."""
     edition = Edition(basis.of(conn, wanted.as_of), wanted.method, wanted.level)
-    ids, found = locate(conn, edition, wanted)
-    day = pl.col("departure_date")
-    conditions = [pl.col("series_id").is_in(ids)]
-    conditions += [day >= first for first in (wanted.departure_date, wanted.departure_from) if first]
-    conditions += [day <= last for last in (wanted.departure_date, wanted.departure_to) if last]
-    return table.covering(conn, edition, found).filter(conditions)
+    ids, found = locate(conn, edition.basis, wanted)
+    departs = pl.col("departure_date").is_between(*wanted.span())
+    return table.covering(conn, edition, found).filter(pl.col("series_id").is_in(ids), departs)
 
 
 def with_overrides(conn: Connection, wanted: ForecastFilter) -> pl.DataFrame:
-    return in_force.attach(conn, find(conn, wanted), basis.of(conn, wanted.as_of).as_of)
+    """The same, with analysts' figures beside the model's."""
+    edition = Edition(basis.of(conn, wanted.as_of), wanted.method, wanted.level)
+    ids, found = locate(conn, edition.basis, wanted)
+    if len(ids) != 1:
+        return in_force.attach(conn, find(conn, wanted), edition.basis.as_of)
+
+    # One series is what other systems ask for all day, and a slice costs a tenth of a filter.
+    def index() -> tuple[pl.DataFrame, np.ndarray, np.ndarray]:
+        rows = in_force.attach(conn, table.covering(conn, edition, found), edition.basis.as_of)
+        return rows, rows["series_id"].to_numpy(), rows["departure_date"].to_physical().to_numpy()
+
+    state = edition.stamp, found[0].stamp, revisions.stamp(conn, "overrides")
+    rows, series_ids, days = remember(conn, ("forecasts with overrides", found[0].name), state, index)
+    first, last = map(day_number, wanted.span())
+    (chosen,) = np.nonzero((series_ids == ids[0]) & (days >= first) & (days <= last))
+    return rows.slice(int(chosen[0]) if len(chosen) else 0, len(chosen))
 
 
 def totals(conn: Connection, query: TotalsQuery) -> pl.DataFrame:
@@ -46,8 +63,9 @@ def totals(conn: Connection, query: TotalsQuery) -> pl.DataFrame:
 
     sums = (
         find(conn, query)
-        .group_by(keys)
+        .group_by(pl.col(key).cast(pl.String).str.to_lowercase().alias(f"any case {key}") for key in keys)
         .agg(
+            pl.col(keys).first(),
             departures=pl.len(),
             without_forecast=pl.col("mean").null_count(),
             sales_in_hand=pl.col("sales_in_hand").sum(),
@@ -56,7 +74,7 @@ def totals(conn: Connection, query: TotalsQuery) -> pl.DataFrame:
             unconstrained_demand=if_complete("unconstrained_demand"),
         )
     )
-    return sums.sort(keys)
+    return sums.drop("^any case .*$").sort(keys)
 
 
 def page(conn: Connection, query: ForecastQuery, rows: pl.DataFrame) -> dict[str, Any]:
@@ -72,8 +90,8 @@ def page(conn: Connection, query: ForecastQuery, rows: pl.DataFrame) -> dict[str
     }
 
 
-def locate(conn: Connection, edition: Edition, wanted: Question) -> tuple[list[int], list[Market]]:
+def locate(conn: Connection, used: Basis, wanted: Question) -> tuple[list[int], list[Market]]:
     """The ids of the matching series, and their markets."""
-    roster = markets.roster(conn, edition.basis.as_of)
+    roster = markets.roster(conn, used.as_of)
     ids = [found for found in roster.matching(wanted) if wanted.series_id in (None, found)]
     return ids, roster.markets(ids)

@@ -12,7 +12,7 @@ from paxcast.forecasts.markets import Market, Roster, Shard
 from paxcast.forecasts.schemas import LEVEL, Forecast, RefreshForecasts
 from paxcast.jobs.context import Job, JobKind, Save
 from paxcast.sales.series import NAMES
-from paxcast.store import derived, revisions
+from paxcast.store import derived
 from paxcast.store.memory import remember
 from paxcast.store.tables import derived_frames
 from paxcast_models import codec
@@ -51,7 +51,7 @@ class Task:
 
 def stamp(conn: Connection, edition: Edition) -> str:
     """Text that changes whenever any row of the edition may have."""
-    return f"{edition.stamp} {revisions.stamp(conn, 'sales', 'lenders')}"
+    return f"{edition.stamp} {markets.stamp(conn)}"
 
 
 def everything(conn: Connection) -> pl.DataFrame:
@@ -107,7 +107,7 @@ def _rows(conn: Connection, edition: Edition, wanted: Sequence[Market]) -> pl.Da
 
 def _take_stock(conn: Connection, edition: Edition, wanted: Sequence[Market]) -> tuple[pl.DataFrame, list[Shard]]:
     """The kept rows of `outlook` that still hold for the `wanted` markets, and the shards that are left to do."""
-    rows, stamps = pl.DataFrame(schema=SCHEMA), set()
+    rows, stamps = pl.DataFrame(schema=SCHEMA), set[str]()
     if derived.is_kept(conn, _ROWS, edition.stamp):
         state = conn.scalar(select(derived_frames.c.stamp).filter_by(name=_MARKETS))
         rows, stamps = remember(conn, _ROWS, state, lambda: (_kept(conn, _ROWS), set(_kept(conn, _MARKETS)["stamp"])))
@@ -132,18 +132,23 @@ def forecast_shard(job: Job, task: Task) -> pl.DataFrame:
 def refresh(job: Job, settings: RefreshForecasts) -> Save:
     with job.db.read() as conn:
         edition = Edition(basis.of(conn))
-        wanted, state = markets.roster(conn, edition.basis.as_of).markets(), stamp(conn, edition)
+        wanted, sales = markets.roster(conn, edition.basis.as_of).markets(), markets.stamp(conn)
         current, outdated = _take_stock(conn, edition, wanted)
         fitted = basis.forecaster(conn, edition.basis) if outdated else None
     tasks = [Task(shard, fitted) for shard in outdated if fitted]
-    rows = pl.concat([current, *job.map(forecast_shard, tasks, "Forecasting", job.progress)], rechunk=True)
+    rows = pl.concat([current, *job.map(forecast_shard, tasks, "Forecasting", job.progress)])
 
     def save(conn: Connection) -> dict[str, object]:
-        derived.keep(conn, _ROWS, edition.stamp, rows)
-        derived.keep(conn, _MARKETS, state, pl.DataFrame({"stamp": [market.stamp for market in wanted]}))
+        keep(conn, edition, sales, wanted, rows)
         return {"as_of": edition.basis.as_of, "departures": rows.height, "unchanged": current.height}
 
     return save
+
+
+def keep(conn: Connection, edition: Edition, sales: str, done: Sequence[Market], rows: pl.DataFrame) -> None:
+    """Store the `outlook` of all markets, as they were when `markets.stamp` was `sales`."""
+    derived.keep(conn, _ROWS, edition.stamp, rows.rechunk())
+    derived.keep(conn, _MARKETS, f"{edition.stamp} {sales}", pl.DataFrame({"stamp": [market.stamp for market in done]}))
 
 
 def _is_due(conn: Connection) -> bool:

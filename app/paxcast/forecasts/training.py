@@ -1,95 +1,67 @@
 """Training the forecaster, and reading what training found."""
 
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from paxcast import clock
 from paxcast.errors import Conflict, NotFound
-from paxcast.forecasts import markets
-from paxcast.forecasts.markets import Shard
-from paxcast.forecasts.schemas import CorrelationReport, TrainForecasts
+from paxcast.forecasts import basis, learning, markets, table
+from paxcast.forecasts.basis import Basis
+from paxcast.forecasts.learning import Model
+from paxcast.forecasts.schemas import LEVEL, CorrelationReport, TrainForecasts
 from paxcast.jobs.context import Job, JobKind, Save
 from paxcast.registry import service as registry
 from paxcast.registry.schemas import ModelKind
 from paxcast.sales import series
-from paxcast.sales.curves import latest_day
 from paxcast.sales.schemas import SeriesFilter
 from paxcast_models.booking import forecaster
 from paxcast_models.booking.correlation import Correlations
 from paxcast_models.booking.curves import HISTORY
-from paxcast_models.booking.examples import make_examples
-from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.booking.methods import AUTO, NAMES
+from paxcast_models.booking.outlook import outlook
 from paxcast_models.booking.seasons import day_date, day_number
 from paxcast_models.progress import stage
 
-LOOKBACK = 2 * HISTORY  # the oldest example has a history of its own
-
 
 @dataclass(frozen=True)
-class Model:
-    """What a model version stores."""
+class Survey:
+    """What one pass over a shard's curves finds, once there is a forecaster."""
 
-    forecaster: Forecaster
     correlations: Correlations
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """The arguments of `make_examples`."""
-
-    shard: Shard
-    starts: np.ndarray
-    methods: list[str]
-    first_fit: int
-
-
-@dataclass(frozen=True)
-class Findings:
-    examples: pl.DataFrame
-    correlations: Correlations
+    forecasts: pl.DataFrame
     finished: np.ndarray  # the days that have a departure to learn from
 
 
-def last_day(conn: Connection, as_of: date | None) -> date:
-    """The last day that there is data for, up to `as_of`."""
-    latest = latest_day(conn)
-    if latest is None:
-        raise Conflict("No sales are stored. Import booking curves first: paxcast import sales FILE.")
-    return min(latest, as_of or clock.today())
-
-
-def lessons(conn: Connection, first_fit: date, as_of: date, methods: list[str]) -> list[Lesson]:
-    """The work of making examples for fits from `first_fit` to `as_of`."""
-    roster = markets.roster(conn, first_fit)
-    shards = markets.shards(conn, roster.markets(), as_of, LOOKBACK + (as_of - first_fit).days)
-    return [Lesson(shard, roster.starts, methods, day_number(first_fit)) for shard in shards]
-
-
-def study(job: Job, lesson: Lesson) -> Findings:
+def survey(job: Job, task: table.Task) -> Survey:
+    job.checkpoint()
     with job.db.read() as conn:
-        curves = markets.load(conn, lesson.shard)
-    examples = make_examples(curves, lesson.starts, lesson.methods, lesson.first_fit, job.checkpoint)
-    return Findings(examples, Correlations.of(curves, lesson.first_fit), np.unique(curves.day[curves.learnable]))
+        curves, day = markets.load(conn, task.shard), day_number(task.shard.as_of)
+    forecasts = outlook(curves, task.forecaster, day, AUTO, LEVEL)
+    return Survey(Correlations.of(curves, day), forecasts, np.unique(curves.day[curves.learnable]))
 
 
 def train(job: Job, settings: TrainForecasts) -> Save:
     with job.db.read() as conn:
-        as_of = last_day(conn, settings.as_of)
-        work = lessons(conn, as_of, as_of, list(NAMES))
-    found = job.map(study, work, "Learning from past departures", stage(job.progress, 0, 0.8))
+        as_of, latest = learning.last_day(conn, settings.as_of), basis.of(conn).as_of
+        lessons = learning.lessons(conn, as_of, as_of, list(NAMES))
+        wanted, calendar, sales = markets.roster(conn, as_of).markets(), basis.calendar(conn), markets.stamp(conn)
+        shards = markets.shards(conn, wanted, as_of, HISTORY)
+
+    examples = job.map(learning.gather, lessons, "Learning from past departures", stage(job.progress, 0, 0.3))
+    fitting = stage(job.progress, 0.3, 0.4)
+    fitted, report = forecaster.fit(pl.concat(examples), NAMES, day_number(as_of), settings.seed, fitting)
+    tasks = [table.Task(shard, fitted) for shard in shards]
+    found = job.map(survey, tasks, "Working out each series' correlations", stage(job.progress, 0.4, 1))
     finished = np.concatenate([part.finished for part in found])
     if not len(finished):
         raise Conflict(
-            f"No departure has its final sales (0 days before) by {as_of}, so there is nothing to learn from."
+            f"No departure of the {HISTORY} days to {as_of} has its final sales (0 days before), "
+            "so there is nothing to learn from."
         )
-    examples, progress = pl.concat(part.examples for part in found), stage(job.progress, 0.8, 1)
-    fitted, report = forecaster.fit(examples, NAMES, day_number(as_of), settings.seed, progress)
     model = Model(fitted, Correlations.join([part.correlations for part in found]))
+    span = day_date(finished.min()), as_of
     quality = {
         "series": len(model.correlations.series_id),
         "wape": report.wape.get(AUTO),
@@ -97,20 +69,13 @@ def train(job: Job, settings: TrainForecasts) -> Save:
     }
 
     def save(conn: Connection) -> dict[str, object]:
-        span = day_date(finished.min()), as_of
-        return {
-            "model": registry.save(conn, model, settings, seed=settings.seed, span=span, quality=quality, report=report)
-        }
+        version = registry.save(conn, model, settings, seed=settings.seed, span=span, quality=quality, report=report)
+        if as_of == latest:  # so that the first reader need not go through the curves again
+            edition = table.Edition(Basis(as_of, version.id, calendar))
+            table.keep(conn, edition, sales, wanted, pl.concat(part.forecasts for part in found))
+        return {"model": version}
 
     return save
-
-
-def fit_now(conn: Connection, as_of: date) -> Forecaster:
-    """The forecaster that training at `as_of` would save."""
-    roster, day = markets.roster(conn, as_of), day_number(as_of)
-    shards = markets.shards(conn, roster.markets(), as_of, LOOKBACK)
-    examples = markets.each(conn, shards, lambda curves: make_examples(curves, roster.starts, NAMES, day))
-    return forecaster.fit(pl.concat(examples), NAMES, day)[0]
 
 
 def correlations(conn: Connection, wanted: SeriesFilter) -> CorrelationReport:

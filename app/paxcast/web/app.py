@@ -24,9 +24,9 @@ from paxcast.web import health, problems
 from paxcast.web.traffic import Traffic
 
 ROUTERS = [
+    forecasts.router,
     imports.router,
     exports.router,
-    forecasts.router,
     departures.router,
     issued.router,
     overrides.router,

@@ -13,9 +13,9 @@ from paxcast_models.progress import Progress, silent
 
 
 def refit_days(first_origin: int, last_origin: int, first_departure: int) -> list[int]:
-    """When to refit: weekly while history is short, and at least every four weeks."""
+    """When to refit: weekly while history is short, and at least fortnightly."""
     days = [first_origin]
-    while (following := days[-1] + int(np.clip((days[-1] - first_departure) // 8, 7, 28))) <= last_origin:
+    while (following := days[-1] + int(np.clip((days[-1] - first_departure) // 20, 7, 14))) <= last_origin:
         days.append(following)
     return days
 

@@ -8,7 +8,7 @@ from paxcast_models.booking.cases import Cases
 FULL = 0.98  # a departure that ends with this share of its seats sold counts as sold out
 OVERBOOKING_DEPARTURES = 112
 DEMAND_WEEKS = 26
-_EM_STEPS = 60  # also what bounds the estimate when every departure sold out
+_EM_STEPS = 20  # also what bounds the estimate when every departure sold out
 
 
 def ceiling(cases: Cases) -> np.ndarray:
@@ -23,24 +23,28 @@ def ceiling(cases: Cases) -> np.ndarray:
 
 
 def turned_away(cases: Cases) -> np.ndarray:
-    """The demand beyond its seats that a departure has if it sells out, judged from the same weekday's past."""
+    """The demand beyond its seats that a departure has if it sells out.
+
+    The same weekday's past pickups from this lead on are unconstrained, and set against the seats that are left.
+    """
     curves, past = cases.curves, cases.same_weekday(DEMAND_WEEKS)
-    _, distinct, each = np.unique(past[0] * 2 + (past[-1] >= 0), return_index=True, return_inverse=True)
-    finals = curves.finals[past[:, distinct]].astype(float)
-    centre, deviation = censored_normal(finals, finals >= FULL * curves.seats(past[:, distinct], 0))
-    seats = curves.seats(cases.departure, cases.lead) / cases.size
-    return np.asarray(_above(seats, centre[each], deviation[each])[0] - seats)
+    sold_out = curves.finals[past] >= FULL * curves.seats(past, 0)
+    centre, deviation = censored_normal(cases.pickups(past).astype(float), sold_out)
+    left = np.maximum(curves.seats(cases.departure, cases.lead) / cases.size - cases.in_hand, 0)
+    return masked.first_known(_above(left, centre, deviation)[0] - left, 0.0)
 
 
 def censored_normal(sales: np.ndarray, sold_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and deviation of demand in each column, by expectation-maximisation. Where sold out, demand ≥ sales."""
-    centre = masked.mean(sales)
-    deviation = np.sqrt(masked.mean((sales - centre) ** 2))
-    for _ in range(_EM_STEPS if sold_out.any() else 0):
-        expected, variance = _above(sales, centre, deviation)
-        demand = np.where(sold_out, expected, sales)
-        centre = masked.mean(demand)
-        deviation = np.sqrt(masked.mean((demand - centre) ** 2 + sold_out * variance))
+    rows, column = np.nonzero(sold_out & ~np.isnan(sales))
+    bounds, seen, n = sales[rows, column], np.where(sold_out, 0, masked.first_known(sales, 0.0)), masked.count(sales)
+    total, squares = seen.sum(axis=0), (seen**2).sum(axis=0)
+    expected, variance = bounds, np.zeros_like(bounds)
+    for _ in range(_EM_STEPS):
+        centre = masked.ratio(total + np.bincount(column, expected, len(n)), n)
+        moment = masked.ratio(squares + np.bincount(column, expected**2 + variance, len(n)), n)
+        deviation = np.sqrt(np.maximum(moment - centre**2, 0))
+        expected, variance = _above(bounds, centre[column], deviation[column])
     return centre, deviation
 
 

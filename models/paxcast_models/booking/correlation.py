@@ -29,7 +29,7 @@ class Correlations:
     def of(cls, curves: Curves, origin: int) -> "Correlations":
         series = np.flatnonzero([not member.guest for member in curves.members])
         origins, leads = np.full(len(series), origin), np.arange(LEADS + 1)
-        by_lead = np.array([lead_correlation(curves, s, origin, leads) for s in series], np.float32)
+        by_lead = np.array([lead_correlation(curves, s, origin, leads) for s in series.tolist()], np.float32)
         lags = np.arange(1, LAGS + 1)[:, None]
         by_lag = np.array([lag_correlation(curves, series, origins, np.array(_MONDAY + n), lags) for n in range(7)])
         last_year = has_last_year(curves, series, origins)
@@ -53,7 +53,7 @@ def lead_correlation(curves: Curves, series: int, origin: int, leads: np.ndarray
     last, length = _period(curves, own, at)
     past = curves.departed_on(own, last - np.arange(length[0]), at)
     past = past[past >= 0, None]
-    return np.fmax(masked.correlation(curves.at(past, leads), curves.finals[past]), FLOOR)
+    return _floored(masked.correlation(curves.at(past, leads), curves.finals[past]))
 
 
 def lag_correlation(
@@ -64,7 +64,11 @@ def lag_correlation(
     days = last - (last - day) % 7 - np.arange(0, length.max(initial=0), 7)[:, None]
     finals = np.where(days > last - length, curves.finals[curves.departed_on(series, days, origin)], np.nan)
     found = [masked.correlation(curves.finals[curves.departed_on(series, days - k, origin)], finals) for k in lags]
-    return np.fmax(np.array(found), FLOOR)
+    return _floored(np.array(found))
+
+
+def _floored(correlations: np.ndarray) -> np.ndarray:
+    return np.asarray(np.fmax(correlations, FLOOR))
 
 
 def _period(curves: Curves, series: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -51,7 +51,7 @@ class Timeline:
 
     @staticmethod
     def _key(group: np.ndarray, day: np.ndarray) -> np.ndarray:
-        return (group.astype(np.int64) << 32) + day
+        return np.asarray((group.astype(np.int64) << 32) + day)
 
 
 class Curves:

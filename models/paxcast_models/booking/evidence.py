@@ -9,7 +9,7 @@ import numpy as np
 
 from paxcast_models.booking import capacity, siblings, signs
 from paxcast_models.booking.cases import Cases, Estimate
-from paxcast_models.booking.masked import count, first_known, log_ratio, mean, quantile, spread
+from paxcast_models.booking.masked import count, first_known, grown, log_ratio, mean, quantile, spread
 from paxcast_models.booking.seasons import weekday
 from paxcast_models.booking.signs import Named
 from paxcast_models.booking.similar import similar_pickup
@@ -18,12 +18,16 @@ BLEND = {"similar": 0.7, "regression": 0.1, "weekday_chain": 0.1, "three_week_ch
 """The views that signs are measured from."""
 
 USUAL_EFFECTS = {
+    "similar_lately": 0.15,
+    "similar_mean": -0.1,
     "two_day_chain": 0.04,
     "one_week_chain": 0.09,
     "short_weekday_chain": 0.05,
     "month_mean": -0.08,
     "quarter_mean": -0.1,
     "share_of_route": 0.09,
+    "as_holiday": 0.3,
+    "as_last_year": 0.05,
     "near_record": 0.12,
     "worst_day": -0.07,
     "growth_quickening": 0.04,
@@ -44,6 +48,7 @@ _SHARED = (
     "weekday",
     "holiday",
     "season",
+    "last_year",
 )
 _STRONGEST = 4.0  # sign that has its usual effect in full
 
@@ -85,6 +90,10 @@ class Evidence:
         growths["pickup"] = log_ratio(rest, views["month_mean"])
         growths["weekday"] = log_ratio(views["weekday_mean"], views["quarter_mean"])
         growths |= siblings.in_market(cases, {name: growths[name] for name in _SHARED})
+        from_holiday = first_known(curves.seasons.from_holiday[cases.departure], 99.0)
+        for name, bearing in (("holiday", np.exp(-np.abs(from_holiday) / 4)), ("last_year", 1)):
+            lift = mean(np.array([growths[name], growths[f"market_{name}"]]))
+            tickets[f"as_{name}"] = bearing * (grown(views["weekday_median"], lift) - np.maximum(rest, 0))
         tickets |= {f"growth_{name}": value * np.maximum(rest, 0) for name, value in growths.items()}
 
         found = _filled({name: value / scale for name, value in tickets.items()})
@@ -97,7 +106,7 @@ class Evidence:
             "scale": np.log(scale),
             "room": room / scale,
             "fill": in_hand / (top + 1),
-            "from_holiday": first_known(curves.seasons.from_holiday[cases.departure], 99.0),
+            "from_holiday": from_holiday,
         } | {name: growths[name] for name in ("in_hand", "pace_1", "pace_7", "stalled")}
         guess = in_hand + rest + np.where(blind, 0, usual) * scale
         return cls(similar, guess, scale, ceiling, blind, found, _filled(context))

@@ -28,14 +28,14 @@ def make_examples(
 ) -> pl.DataFrame:
     """Examples from `curves`, which hold whole markets, for fits from `first_fit` on.
 
-    `starts` is the sorted first departure day of every series, here or not: the more have started, the fewer of each
-    one's origins are drawn.
+    `starts` is the sorted first departure day of every series that gives examples: the more have started, the
+    fewer of each one's origins are drawn.
 
     Columns: day, origin, lead, draw (its place in the lottery), actual, guess, scale, ceiling, the evidence's signs and
     context, and each plain method's answer (NaN where it was not asked).
     """
     cases = Cases.before(curves, np.flatnonzero(curves.learnable), KNOTS[curves.leads > KNOTS])
-    cases = cases.where((_draw(cases, starts) < FULL_SERIES) & (cases.origin > first_fit - HISTORY))
+    cases = cases.where((_draw(cases, starts) < FULL_SERIES) & (cases.origin > max(first_fit - HISTORY, starts[0])))
     parts = []
     for part in cases.batches():
         progress(0, "Learning from past departures")
@@ -65,6 +65,4 @@ def inputs(evidence: Evidence) -> dict[str, np.ndarray]:
 def _draw(cases: Cases, starts: np.ndarray) -> np.ndarray:
     """A number from 0 to the count of series at the origin, decided by the market's name and spread over the days."""
     market = np.array([zlib.crc32(member.market.encode()) / 2**32 for member in cases.curves.members])
-    return np.asarray(
-        (market[cases.series] + cases.origin * _GOLDEN) % 1 * np.maximum(starts.searchsorted(cases.origin), 1)
-    )
+    return np.asarray((market[cases.series] + cases.origin * _GOLDEN) % 1 * starts.searchsorted(cases.origin))

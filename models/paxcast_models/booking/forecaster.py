@@ -11,12 +11,13 @@ from paxcast_models.booking.cases import Cases, Estimate
 from paxcast_models.booking.curves import HISTORY
 from paxcast_models.booking.evidence import Evidence
 from paxcast_models.booking.examples import CONTEXT, FINAL, SIGN, inputs
-from paxcast_models.booking.intervals import Errors
+from paxcast_models.booking.intervals import UNTRIED, Errors
 from paxcast_models.booking.methods import AUTO, error_scale, estimate
 from paxcast_models.booking.pooled import Pooled, Rows, fit_pooled, held_out
 from paxcast_models.progress import Progress, silent
 
 MAX_EXAMPLES = 40_000
+BORROWED = 1.5  # how much wider an interval is on borrowed history
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Forecaster:
         else:
             found, ceiling = estimate(method, cases, evidence.guess), np.full(len(cases), np.inf)
             scale = error_scale(found.final, evidence.guess, evidence.scale)
-        errors, lead = self.errors.get(method) or self.errors[AUTO], cases.lead
+        errors, lead = self.errors.get(method, UNTRIED), cases.lead
         scale = np.where(cases.source == cases.series, scale, BORROWED * scale)
 
         def tickets(error: np.ndarray | float) -> np.ndarray:
@@ -87,9 +88,6 @@ class Forecaster:
         return Estimate(final, evidence.similar.used, evidence.similar.weights)
 
 
-BORROWED = 1.5  # how much wider an interval is on borrowed history
-
-
 def known_at(examples: pl.DataFrame, as_of: int) -> pl.DataFrame:
     """The examples that a fit at `as_of` uses, in an order that owes nothing to how they were gathered."""
     known = examples.filter(pl.col("day") <= as_of, pl.col("origin") > as_of - HISTORY)
@@ -106,11 +104,13 @@ def fit(
         known[name].to_numpy() for name in ("day", "lead", "actual", "guess", "scale", "ceiling")
     )
     rows = Rows(known.select(signs + context).to_numpy(order="c"), len(signs), lead)
-    pooled, corrections = fit_pooled(rows, (actual - guess) / scale, scale, day, seed, progress)
+    pooled, corrections = None, np.zeros(len(day))
+    if AUTO in methods:
+        pooled, corrections = fit_pooled(rows, (actual - guess) / scale, scale, day, seed, progress)
     known = known.with_columns(pl.Series(FINAL + AUTO, (guess + corrections * scale).clip(0, ceiling)))
 
     errors = {}
-    for method in {AUTO: None} | dict.fromkeys(methods):
+    for method in methods:
         final = known[FINAL + method].to_numpy()
         asked, unit = ~np.isnan(final), scale if method == AUTO else error_scale(final, guess, scale)
         errors[method] = Errors.fit(masked.ratio(actual - final, unit)[asked], unit[asked], lead[asked], day[asked])

@@ -10,7 +10,7 @@ LEAP = 1.7  # a leap multiplies or divides sales by this much,
 SUDDEN = 4.0  # in a step this many times the one before
 MAJORITY = 0.7  # of a series' departures must leap on one day to condemn that day's snapshot
 MIN_TICKETS = 30  # smaller moves are never plainly wrong
-BEYOND_RECORD = 1.5  # a lone departure's leap is condemned if it lands this far above the series' best final
+BEYOND_RECORD = 1.5  # a lone departure's leap is condemned if it lands this far above the best final, or on 0
 MIN_FINALS = 14  # before a series has a record
 
 
@@ -38,7 +38,7 @@ def find_glitches(series: np.ndarray, day: np.ndarray, sales: np.ndarray) -> np.
         large = leaps[step[leaps] >= MIN_TICKETS]
         departed = np.searchsorted(day_zero, slot[large]) - 1
         record = np.where((departed >= 0) & (series[departed] == series[large]), records[departed], np.inf)
-        wrong[lead, large] = now[large] > BEYOND_RECORD * record
+        wrong[lead, large] = (now[large] > BEYOND_RECORD * record) | ((now[large] == 0) & (lead > 0))
         before, step_before = np.where(np.isnan(now), before, now), np.where(np.isnan(step), step_before, step)
 
     condemned = (leapers >= np.maximum(3, MAJORITY * voters)) & (moved >= MIN_TICKETS)

@@ -50,8 +50,12 @@ class Errors:
         return _at_lead(self.skew, lead)
 
     def chance_above(self, error: np.ndarray, lead: np.ndarray) -> np.ndarray:
-        logits = [np.interp(error, q, LOGITS) for q in self.quantiles]
-        return np.asarray((knot_shares(lead) * _probability(-np.array(logits))).sum(axis=0))
+        """Beyond the quantiles that are kept, log-odds grow in proportion to the error, as in `quantile`."""
+        beyond = np.maximum(
+            error / np.minimum(self.quantiles[:, :1], -0.1), error / np.maximum(self.quantiles[:, -1:], 0.1)
+        )
+        logits = np.array([np.interp(error, q, LOGITS) for q in self.quantiles]) * beyond.clip(1, 10)
+        return np.asarray((knot_shares(lead) * _probability(-logits)).sum(axis=0))
 
 
 def _at_lead(values: np.ndarray, lead: np.ndarray) -> np.ndarray:
@@ -60,3 +64,7 @@ def _at_lead(values: np.ndarray, lead: np.ndarray) -> np.ndarray:
 
 def _probability(logit: np.ndarray) -> np.ndarray:
     return np.asarray(1 / (1 + np.exp(-logit)))
+
+
+UNTRIED = Errors(np.tile(2 * USUAL, (len(KNOTS), 1)), np.zeros(len(KNOTS)))
+"""For a method that is newer than the saved model."""

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_FEW = 3  # tickets
+
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """top / bottom, unknown where bottom is not positive."""
@@ -10,7 +12,12 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 def log_ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """Of two numbers of tickets. Damped, since a few say little."""
-    return np.asarray(np.log((np.maximum(top, 0) + 3) / (np.maximum(bottom, 0) + 3)))
+    return np.asarray(np.log((np.maximum(top, 0) + _FEW) / (np.maximum(bottom, 0) + _FEW)))
+
+
+def grown(tickets: np.ndarray, growth: np.ndarray) -> np.ndarray:
+    """What has that `log_ratio` to `tickets`."""
+    return np.asarray((np.maximum(tickets, 0) + _FEW) * np.exp(growth) - _FEW)
 
 
 def first_known(*choices: np.ndarray | float) -> np.ndarray:

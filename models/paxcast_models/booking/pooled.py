@@ -6,6 +6,7 @@ copies that were fitted without them.
 
 from dataclasses import dataclass
 from itertools import product
+from threading import Lock
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from paxcast_models.trees import Trees
 KNOTS = np.array([1, 3, 7, 14, 28, 56, 112, 224, 365])  # the leads that are learned; others are interpolated
 MIN_ROWS = 100
 TREE_ROWS = 12_000
-PENALTY = 1000.0
+PENALTY = 500.0
 HALF_LIFE = 365.0  # days
 BANDWIDTH = 0.8  # in log lead
 CLIP = 3.0  # standard deviations of a sign
@@ -23,7 +24,9 @@ TREE_CLIP = 0.75  # errors are cut to this, so that trees head for the median
 DOUBT = 120.0  # how many departure dates of evidence the usual blend counts for
 USUAL_BLEND = np.array([0.45, 0.45])
 SPELL = 14  # days of origins that tend to go wrong together,
-SPELL_DISCOUNT = 0.5  # and how much of what they share the ridge does not learn from
+SPELL_DISCOUNT = 0.7  # and how much of what they share the ridge does not learn from
+
+_ONE_FIT = Lock()  # scikit-learn swaps the process's warning filters while it fits, which threads must not do at once
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,7 @@ def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, seed: int) -> Tre
         early_stopping=False,
         random_state=seed,
     )
-    with threadpool_limits(1, "openmp"):  # trees this small are slower on several threads
+    with _ONE_FIT, threadpool_limits(1, "openmp"):  # trees this small are slower on several threads
         return Trees.of(model.fit(rows.x[drawn], y[drawn].clip(-TREE_CLIP, TREE_CLIP)))
 
 

@@ -24,7 +24,7 @@ def day_date(number: int) -> date:
 
 def weekday(day: np.ndarray) -> np.ndarray:
     """Monday is 0."""
-    return (day + 3) % 7
+    return np.asarray((day + 3) % 7)
 
 
 @dataclass(frozen=True)

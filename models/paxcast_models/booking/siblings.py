@@ -3,7 +3,7 @@
 import numpy as np
 
 from paxcast_models.booking.cases import Cases
-from paxcast_models.booking.masked import first_known, log_ratio, mean, ratio
+from paxcast_models.booking.masked import first_known, grown, log_ratio, mean, ratio
 
 SHARE_DEPARTURES = 14
 
@@ -26,8 +26,7 @@ def share_of_route(cases: Cases, pickup: np.ndarray) -> np.ndarray:
     for lead in np.unique(cases.lead):
         others[departures] = _mean_of_others(curves.finals[departures] - curves.at(departures, lead), group)
         theirs[:, cases.lead == lead] = others[past[:, cases.lead == lead]]
-    own = np.maximum(mean(cases.pickups(past) + 0 * theirs), 0)
-    scaled = (own + 3) * np.exp(log_ratio(expected, mean(theirs))) - 3
+    scaled = grown(mean(cases.pickups(past) + 0 * theirs), log_ratio(expected, mean(theirs)))
     return np.where((pickup > 0) & (cases.source == cases.series), scaled, np.nan)
 
 

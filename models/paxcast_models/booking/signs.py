@@ -16,9 +16,12 @@ Named = dict[str, np.ndarray]
 def views(cases: Cases, similar: Estimate) -> Named:
     weekly = cases.same_weekday(12)
     pickups, weekly_pickups = cases.pickups(cases.recent(84)), cases.pickups(weekly)
+    age = np.abs(cases.origin - cases.curves.day[similar.used]).astype(np.float32)
+    neighbours = cases.pickups(similar.used)
     found = {
         "similar": similar.final - cases.in_hand,
-        "similar_mean": mean(cases.pickups(similar.used), similar.weights),
+        "similar_mean": mean(neighbours, similar.weights),
+        "similar_lately": mean(neighbours, similar.weights / (1 + age / 15) ** 2),
         "regression": pickup.regression(cases).final - cases.in_hand,
         "weekday_median": quantile(weekly_pickups[:5], 0.5),
         "weekday_mean": mean(weekly_pickups),
@@ -38,14 +41,18 @@ def pace(cases: Cases) -> tuple[Named, Named]:
     """How the departure has been selling against the same weekday and the last month: in tickets, and as growths."""
     curves, in_hand, weekly, month = cases.curves, cases.in_hand, cases.same_weekday(8), cases.recent(28)
     weekly_held, month_held = cases.held(weekly), cases.held(month)
-    steps = -np.diff(cases.earlier(np.arange(15)[:, None]), axis=0)
+    sold = cases.earlier(np.arange(16)[:, None])
+    steps = -np.diff(sold, axis=0)
+    # The middle one of each three days: a wrong snapshot that the next put right is no sale and no cancellation.
+    steady = np.sort([sold[:-2], sold[1:-1], sold[2:]], axis=0)[1]
+    lasting = -np.diff(np.vstack([sold[:1], steady]), axis=0)
     tickets = {
         "ahead_of_weekday": in_hand - mean(weekly_held),
         "ahead_of_month": in_hand - mean(month_held),
         "sold_1": steps[0],
         "sold_7": in_hand - cases.earlier(7),
-        "best_day": np.fmax.reduce(steps),
-        "worst_day": np.fmin.reduce(steps),
+        "best_day": np.fmax.reduce(lasting),
+        "worst_day": np.fmin.reduce(lasting),
     }
     growths = {"in_hand": log_ratio(in_hand, mean(weekly_held)), "month_in_hand": log_ratio(in_hand, mean(month_held))}
     for days in (1, 3, 7, 14, 28):

@@ -12,6 +12,8 @@ OLDER_WEEKS = 44  # and this many earlier ones on the same weekday
 NEIGHBOURS = 40
 OTHER_WEEKDAY = 1.5  # times the distance
 OTHER_END_OF_WEEK = 1.25  # and again, between Monday to Thursday and Friday to Sunday
+OTHER_SEASON = 1.4  # and again, if only one of the two is
+HOLIDAY_DAYS = 2  # this near to a holiday
 AGEING = 200.0  # days that double the distance
 RIDGE = 1.5  # the local slope is shrunk to 1 / (1 + RIDGE)
 
@@ -70,7 +72,9 @@ def _remoteness(cases: Cases, past: np.ndarray) -> np.ndarray:
     factors *= np.where((week < _FRIDAY) == (week[:, None] < _FRIDAY), 1, OTHER_END_OF_WEEK)
     age = np.abs(cases.origin - day).astype(np.float32)
     pair = cases.curves.weekday.take(past) + 7 * weekday(cases.day)
-    return np.asarray(factors.astype(np.float32).take(pair) * (1 + age / AGEING))
+    near = np.abs(cases.curves.seasons.from_holiday) <= HOLIDAY_DAYS
+    holiday = np.where(near.take(past) != near[cases.departure], np.float32(OTHER_SEASON), 1)
+    return np.asarray(factors.astype(np.float32).take(pair) * holiday * (1 + age / AGEING))
 
 
 def _root(values: np.ndarray) -> np.ndarray:

@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from paxcast.forecasts import markets, service, table
+from paxcast.forecasts import learning, markets, service, table
 from paxcast.forecasts.schemas import ForecastFilter, RefreshForecasts, TrainForecasts
+from paxcast.registry import service as registry
 from paxcast.sales import service as sales
 from paxcast.sales.schemas import Departures
 from paxcast.store.database import open_database
@@ -102,14 +103,12 @@ def test_refreshing_redoes_only_the_market_that_changed(db, network):
         with db.read() as conn:
             return table.REFRESH.is_due(conn)
 
-    assert due()
-    first = run_job(db, RefreshForecasts()).result
-    assert not due()
+    assert not due()  # training has forecast every market
     store(db, snapshot(network, 3))
     assert due()
-    second = run_job(db, RefreshForecasts()).result
-    assert (first["unchanged"], second["departures"]) == (0, first["departures"])
-    assert second["unchanged"] == find(db, service="SIM104").height
+    result = run_job(db, RefreshForecasts()).result
+    assert not due()
+    assert (result["departures"], result["unchanged"]) == (find(db).height, find(db, service="SIM104").height)
 
 
 def test_deleted_sales_leave_the_kept_forecasts(db):
@@ -221,6 +220,16 @@ def test_a_large_market_is_dealt_into_parts(db, monkeypatch):
     monkeypatch.setattr(markets, "MARKET_SERIES", 4)
     with db.read() as conn:
         assert sorted(len(market.members) for market in markets.roster(conn, END).markets()) == [2, 3, 3]
+
+
+def test_a_large_network_learns_from_a_sample_of_its_markets_and_forecasts_them_all(db, monkeypatch):
+    everything = find(db)
+    monkeypatch.setattr(learning, "SAMPLE_MARKETS", 1)
+    model = run_job(db, TrainForecasts()).model
+    with db.read() as conn:
+        assert registry.report(conn, model["id"])["examples"] < registry.report(conn, 1)["examples"]
+    assert model["quality"]["series"] == 8
+    assert find(db)["forecast"].count() == everything.height
 
 
 def test_an_empty_store_has_no_forecasts_and_cannot_train(empty, network):
