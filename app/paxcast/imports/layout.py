@@ -21,12 +21,11 @@ _REQUIRED: dict[Kind, list[tuple[str, ...]]] = {
     Kind.BOOKINGS: [("departure_date",), ("booking_date",)],
     Kind.TRIPS: [("passenger_id",), ("departure_date",), ("fare", "ticket_total")],
 }
-_DAY_WORDS = (
-    "(?:dbd|dtd|days?|before|prior|out|to|minus|departure|dep|seats?|tickets?|sold|sum|net|total|cum(?:ulative)?|sales|"
-    "bookings|booked|bkd|pax|at|tage?|vor|jours?|[djt]|"
-    "提前|发车|起飞|开车|出发|距|前|天|日|累计|售票量?|销量|已售|[ _.()\\-−–])*"
-)
-_DAY_COLUMN = re.compile(rf"{_DAY_WORDS}(\d{{1,5}})(?:\.0)?{_DAY_WORDS}")
+_DAY_WORDS = """dbd dtd day days before prior out to minus departure dep seat seats ticket tickets sold sum net total
+    cum cumulative sales bookings booked bkd pax at tag tage vor jour jours d j t 提前 发车 起飞 开车 出发 距 前 天 日
+    累计 售票 售票量 销量 已售"""
+_AROUND_DAY = f"(?:{'|'.join(sorted(_DAY_WORDS.split(), key=len, reverse=True))}|[ _.()−–-])*+"
+_DAY_COLUMN = re.compile(rf"{_AROUND_DAY}(\d{{1,5}})(?:\.0)?{_AROUND_DAY}")
 _DEPARTURE_DAY = re.compile("final|(?:发车|起飞|出发)?当[天日]|[dj]")
 _POSITION = re.compile(
     r"(?:dcp|rrd|rd|snapshot|checkpoint|reading|point|week|wk|w|采集点)\d{1,3}|dcp(?:no|nbr|index|id)?"

@@ -16,6 +16,7 @@ EXPANSION = 250  # real tables shrink to a fiftieth at best
 LINE_BYTES = MIB
 ROWS = 100_000_000
 ALIKE_ROWS = 1_500_000  # they are handled together, in memory
+BLANK_ROWS = 1_100_000  # a spreadsheet may save every row of its sheet
 COLUMNS = 2000
 SERIES = 500_000
 NAMES = 200_000  # of services, stations or cabins

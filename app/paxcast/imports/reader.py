@@ -67,13 +67,15 @@ class Pass(Generic[C]):
         self._parsers = parsers.by_field(translations(options.cabin), translations(options.status))
 
     def run(self, source: Source, progress: Progress) -> None:
-        findings, separator = self.findings, ""
+        findings, separator, lines = self.findings, "", 0
         with closing(source(Hints(self._mapper.fit, self._options.encoding, self._options.sheet))) as blocks:
             for block in self._wanted(blocks):
                 progress(block.share, f"Reading, {findings.rows:,} rows so far")
                 findings.formats["file"], separator = block.format, block.separator
                 self.shape.add(Rows(block, self.layout, self._column, findings))
                 limits.check(findings.rows, limits.ROWS, "rows")
+                lines += block.cells.height
+                limits.check(lines - findings.rows, limits.BLANK_ROWS + 3 * findings.rows, "blank rows", "Delete them.")
                 if findings.are_enough and not any(column.doubt for column in self.columns.values()):
                     break
         shown = [column.convention for column in self.columns.values() if column.convention]

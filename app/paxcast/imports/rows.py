@@ -8,15 +8,13 @@ import polars as pl
 from paxcast.imports.findings import Findings
 from paxcast.imports.formats.blocks import Block, as_text
 from paxcast.imports.layout import Layout
-from paxcast.imports.values import dates, parsers
+from paxcast.imports.values import dates, parsers, zones
 from paxcast.imports.values.columns import Column
 
 _TOTAL = re.compile(r"(?i)\b(?:(?:sub|grand ?)?totals?|totale|totaal|sum|summe|gesamt\w*|average)\b|[合总小共]计|汇总")
 _REMARK = re.compile(r"^[#(*\x1a]|^//|[:：]|[^\W\d] +\w|\d +[^\W\d]|[\u4e00-\u9fff]{4}|^(?i:end|eof)$")
 _RULE = re.compile(r"[-=_+*:|` ]+")
 _ROUTE = r"^(?:(.+?)\s*(?: - | to |->|=>|[→–—至])\s*(.+)|([^-/_]+?)\s*[-/_]\s*([^-/_]+)|([A-Z]{3}) ?([A-Z]{3}))$"
-_UTC_TIME = r"[T ](?:0[1-9]|[12]\d):[\d:.]+(?:Z|\+00:?00)$"
-_UTC_NOTE = "Departures are given in UTC, and were taken as written. Their local date may be another."
 _FAULT = pl.Schema({"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": pl.String})
 
 
@@ -34,7 +32,12 @@ class Rows:
         reason = "has more cells than the header, or another separator; a value that holds the separator needs quotes"
         self._faults += [pl.DataFrame([(row, "(all)", None, reason) for row in block.misshapen], _FAULT, orient="row")]
         self.frame = self.frame.filter(~pl.col("row").is_in(list(block.misshapen))) if block.misshapen else self.frame
-        self._drop_furniture(block)
+        dated = str(layout.positions.get("departure_date", min(layout.used)))
+        departures = self.frame[dated].unique()
+        self._drop_furniture(block, departures)
+        zones.refuse_shifted_dates(departures.drop_nulls())
+        if zones.has_utc_times(departures) and zones.UTC_NOTE not in findings.notes:
+            findings.notes.append(zones.UTC_NOTE)
         findings.rows += self.frame.height + len(block.misshapen)
 
     def has(self, field: str) -> bool:
@@ -113,29 +116,25 @@ class Rows:
         value, label = self._texts.get(field, pl.lit(None)), self._labels.get(field, pl.lit(field))
         self._faults.append(rows.with_columns(column=label, value=value, reason=reason).select(*_FAULT).cast(_FAULT))
 
-    def _drop_furniture(self, block: Block) -> None:
-        """Drop blank rows, and in a report also totals, remarks and repeated headers: none has a departure date."""
-        dated = self.layout.positions.get("departure_date", min(self.layout.used))
-        texts = self.frame[str(dated)].unique()
-        if texts.str.contains(_UTC_TIME).any() and _UTC_NOTE not in self._findings.notes:
-            self._findings.notes.append(_UTC_NOTE)
+    def _drop_furniture(self, block: Block, texts: pl.Series) -> None:
+        """Drop blank rows, and in a report also totals, remarks and repeated headers: none has a date among `texts`."""
         days = texts.to_frame("text").with_columns(day=parsers.without_clock(pl.col("text"))).drop_nulls()
         others = [day for day in days["day"].unique() if not dates.is_day(day[:100])]
         undated = days.filter(pl.col("day").is_in(others))["text"].implode()
         if not others and not texts.has_nulls():
             return
         cells = pl.exclude("row")
-        suspects = self.frame.filter(pl.col(str(dated)).is_in(undated).fill_null(True))
+        suspects = self.frame.filter(pl.col(texts.name).is_in(undated).fill_null(True))
         suspects = suspects.with_columns(cells.str.strip_chars(" \t\xa0\u3000\ufeff").replace("", None))
         is_blank = pl.all_horizontal(cells.is_null())
-        dropped = suspects.filter(is_blank)["row"].to_list()
+        blank, dropped = suspects.filter(is_blank)["row"].implode(), []
         if block.is_report:
             used = self.layout.used
             for *texts_of_row, row in suspects.remove(is_blank).select(cells, "row").iter_rows():
                 if not any(texts_of_row[at] for at in used) or _is_furniture(texts_of_row, block.header):
                     dropped.append(row)
                     self._findings.ignore(1, "totals, remarks and repeated headers")
-        self.frame = self.frame.filter(~pl.col("row").is_in(dropped))
+        self.frame = self.frame.filter(~pl.col("row").is_in(blank) & ~pl.col("row").is_in(dropped))
 
 
 def _is_furniture(cells: list[str | None], header: tuple[str, ...]) -> bool:

@@ -104,6 +104,14 @@ def test_dates_that_fit_two_orders_need_the_option(store, days, order, first):
     assert store.rows("sales", "departure_date")[0] == first
 
 
+def test_time_zones_are_not_converted_and_dates_shifted_by_one_are_refused(store):
+    assert "a day early" in str(
+        store.refusal("sales", by_day("2024-01-12T19:00:00-05:00", "2024-07-12T20:00:00-04:00"))
+    )
+    assert store.load("sales", by_day("2024-01-12T19:00:00-05:00", "2024-07-12T16:00:00Z")).notes
+    assert store.rows("sales", "departure_date") == ["2024-01-12", "2024-07-12"]
+
+
 def test_mixed_orders_are_not_skipped_into_a_guess(store):
     content = by_day("13/03/2024", "14/03/2024", "03/15/2024", "03/04/2024")
     assert "row 4" in str(store.refusal("sales", content))

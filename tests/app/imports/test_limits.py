@@ -47,11 +47,11 @@ def test_a_file_past_a_limit_is_too_large(store, name):
     assert (refusal.status, "past the limit" in str(refusal)) == (413, True)
 
 
-@pytest.mark.parametrize("limit", ["ROWS", "BYTES", "SERIES", "NAMES"])
+@pytest.mark.parametrize("limit", ["ROWS", "BYTES", "SERIES", "NAMES", "BLANK_ROWS"])
 def test_counts_have_limits(store, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 3)
     rows = "".join(f"G{number},2024-03-13,1\n" for number in range(5))
-    assert store.refusal("sales", f"service,departure_date,D-0\n{rows}").status == 413
+    assert store.refusal("sales", f"service,departure_date,D-0\n{rows}" + "\n" * 30).status == 413
 
 
 def test_a_file_that_aborts_its_native_reader_is_only_refused(store):

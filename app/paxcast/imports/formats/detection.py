@@ -17,7 +17,7 @@ from paxcast.imports.formats.text import Text
 
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
-_JSON = re.compile(r'\s*(\[\s*([\[\]{"\d]|null|true|false|$)|\{\s*["}])')
+_JSON = re.compile(r'\s*(?:(?://|```).*\n)?(\[\s*([\[\]{"\d]|null|true|false|$)|\{\s*["}])')
 
 
 def read(file: IO[bytes], hints: Hints) -> Generator[Block, None, None]:

@@ -181,7 +181,7 @@ def identifier(text: str) -> str | None:
 
 def figure(text: str) -> str | None:
     """The text of a number, date or code in plain ASCII forms, or None if it says that there is none."""
-    if len(text) > 10 * limits.TEXT_LENGTH:
+    if len(text := text.strip()) > limits.TEXT_LENGTH:
         raise Unreadable("is too long")
     text = _tidy(unicodedata.normalize("NFKC", text)).removeprefix("'")
     text = text[2:-1] if text.startswith('="') and text.endswith('"') else text
