@@ -16,7 +16,7 @@ from paxcast.store import derived
 from paxcast.store.memory import remember
 from paxcast.store.tables import derived_frames
 from paxcast_models import codec
-from paxcast_models.booking.cases import THIN
+from paxcast_models.booking.borrowing import THIN
 from paxcast_models.booking.curves import HISTORY
 from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.booking.methods import AUTO

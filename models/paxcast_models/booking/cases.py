@@ -6,13 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from paxcast_models.booking import masked
-from paxcast_models.booking.curves import HISTORY, NONE, Curves
+from paxcast_models.booking.borrowing import THIN, choose_lender, relative_size
+from paxcast_models.booking.curves import NONE, Curves
 from paxcast_models.booking.seasons import weekday
 
-THIN = 6  # a series with fewer past departures borrows
-RICH = 14  # a series needs this many to be chosen as a lender
 _BATCH = 4096
-_SIZE_PRIOR = 10.0  # tickets: with little sold, a borrower is taken to be as large as its lender
 
 
 @dataclass(frozen=True)
@@ -123,33 +121,13 @@ class Cases:
         source, thin = self.series.copy(), self.own_history < THIN
         for series in np.unique(self.series[thin]):
             cases = np.flatnonzero(thin & (self.series == series))
-            source[cases] = self._lender(series, self.origin[cases])
+            source[cases] = choose_lender(self.curves, series, self.origin[cases])
         return source
 
     @cached_property
     def size(self) -> np.ndarray:
-        """A borrower's sales over its lender's, on the latest weeks of departures and those to come; otherwise 1."""
-        size, borrowing = np.ones(len(self), np.float32), np.flatnonzero(self.source != self.series)
-        if len(borrowing):
-            curves, origin = self.curves, self.origin[borrowing]
-            days = np.vstack([origin + np.arange(-14, 29)[:, None], self.day[borrowing]])
-            own, lent = (curves.listed_on(s[borrowing], days) for s in (self.series, self.source))
-            lead = curves.last_snapshot(own, origin)
-            ours, theirs = curves.at(own, lead), curves.known(lent, lead, origin)
-            paired = ~np.isnan(ours + theirs)
-            ours, theirs = (np.where(paired, sold, 0).sum(axis=0) + _SIZE_PRIOR for sold in (ours, theirs))
-            size[borrowing] = ours / theirs
+        """A borrower's sales over its lender's; otherwise 1."""
+        size, thin = np.ones(len(self), np.float32), self.source != self.series
+        if thin.any():
+            size[thin] = relative_size(self.curves, self.departure[thin], self.origin[thin], self.source[thin])
         return size
-
-    def _lender(self, series: int, origins: np.ndarray) -> np.ndarray:
-        """The named lender, or else the market's closest in cabin, then route, then length of history."""
-        members, own = self.curves.members, self.curves.members[series]
-        offers = {n: other for n, other in enumerate(members) if other.market == own.market or other.id == own.lender}
-        lenders = np.array(list(offers))[:, None]
-        named, same_cabin, same_route = np.array(
-            [(other.id == own.lender, other.cabin == own.cabin, other.route == own.route) for other in offers.values()]
-        ).T[:, :, None]
-        history = self.curves.finished.count(lenders, origins)
-        able = history >= np.where(named, THIN, RICH)
-        merit = able * ((4 * named + 2 * same_cabin + same_route) * (HISTORY + 1) + history)
-        return np.where(able.any(axis=0), lenders[merit.argmax(axis=0), 0], series)

@@ -37,16 +37,17 @@ class Timeline:
 
     def latest(self, group: np.ndarray, until: np.ndarray, n: int, origin: np.ndarray) -> np.ndarray:
         """The n latest departures (n, cases) up to the day `until`, newest first, padded with NONE."""
-        start, end = self._bounds(group, until, origin)
+        start, end = self._bounds(group, origin - HISTORY, until)
         position = end - np.arange(1, n + 1)[:, None]
         return self._departures.take(np.where(position >= start, position, -1))
 
-    def count(self, group: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        start, end = self._bounds(group, origin, origin)
+    def count(self, group: np.ndarray, origin: np.ndarray, days: int = HISTORY) -> np.ndarray:
+        """How many there are in the `days` up to `origin`."""
+        start, end = self._bounds(group, origin - days, origin)
         return np.asarray(end - start)
 
-    def _bounds(self, group: np.ndarray, until: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        oldest, newest = self._key(group, origin - HISTORY), self._key(group, until)
+    def _bounds(self, group: np.ndarray, after: np.ndarray, until: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        oldest, newest = self._key(group, after), self._key(group, until)
         return self._keys.searchsorted(oldest, "right"), self._keys.searchsorted(newest, "right")
 
     @staticmethod

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from paxcast_models.booking.cases import THIN, Cases
+from paxcast_models.booking.borrowing import THIN
+from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import HISTORY, Curves
 from paxcast_models.booking.evidence import Evidence
 from paxcast_models.booking.methods import AUTO, estimate
