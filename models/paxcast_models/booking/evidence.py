@@ -18,24 +18,32 @@ BLEND = {"similar": 0.7, "regression": 0.1, "weekday_chain": 0.1, "three_week_ch
 """The views that signs are measured from."""
 
 USUAL_EFFECTS = {
-    "similar_lately": 0.15,
-    "similar_mean": -0.1,
-    "two_day_chain": 0.04,
-    "one_week_chain": 0.09,
-    "short_weekday_chain": 0.05,
-    "month_mean": -0.08,
-    "quarter_mean": -0.1,
-    "share_of_route": 0.09,
-    "as_holiday": 0.3,
-    "as_last_year": 0.05,
-    "near_record": 0.12,
-    "worst_day": -0.07,
-    "growth_quickening": 0.04,
-    "growth_stalled_twice": -0.2,
-    "growth_market_pickup": 0.12,
-    "growth_market_month_in_hand": 0.07,
+    "similar_lately": (0.15, 0.15),
+    "two_day_chain": (0.04, 0.04),
+    "one_week_chain": (0.09, 0.09),
+    "short_weekday_chain": (0.05, 0.05),
+    "month_mean": (-0.08, -0.08),
+    "quarter_mean": (-0.1, -0.1),
+    "share_of_route": (0.09, 0.09),
+    "as_holiday": (0.3, 0.3),
+    "as_last_year": (0.05, 0.05),
+    "near_record": (0.12, 0.12),
+    "worst_day": (-0.07, -0.07),
+    "ahead_of_weekday": (0.0, -0.08),
+    "pace_7": (-0.02, -0.02),
+    "pace_28": (0.0, -0.03),
+    "growth_in_hand": (0.05, 0.05),
+    "growth_pace_14": (0.2, 0.0),
+    "growth_quickening": (0.04, 0.04),
+    "growth_stalled_twice": (-0.5, -0.2),
+    "growth_market_pickup": (0.12, 0.12),
+    "growth_market_month_in_hand": (0.07, 0.07),
+    "growth_market_weekday": (0.2, 0.0),
 }
-"""How far signs move the guess before anything is learned: what rail, air, hotel and simulated curves agree on."""
+"""How far each sign moves the guess before anything is learned, one day out and from four weeks out.
+
+These are the effects that rail, air, hotel and simulated curves agree on.
+"""
 
 _SHARED = (
     "in_hand",
@@ -97,9 +105,6 @@ class Evidence:
         tickets |= {f"growth_{name}": value * np.maximum(rest, 0) for name, value in growths.items()}
 
         found = _filled({name: value / scale for name, value in tickets.items()})
-        usual = np.sum(
-            [weight * found[name].clip(-_STRONGEST, _STRONGEST) for name, weight in USUAL_EFFECTS.items()], 0
-        )
         context = {
             "lead": np.log(cases.lead),
             "weekday": weekday(cases.day),
@@ -108,8 +113,16 @@ class Evidence:
             "fill": in_hand / (top + 1),
             "from_holiday": from_holiday,
         } | {name: growths[name] for name in ("in_hand", "pace_1", "pace_7", "stalled")}
-        guess = in_hand + rest + np.where(blind, 0, usual) * scale
+        guess = in_hand + rest + np.where(blind, 0, _usual_effect(found, cases.lead)) * scale
         return cls(similar, guess, scale, ceiling, blind, found, _filled(context))
+
+
+def _usual_effect(found: Named, lead: np.ndarray) -> np.ndarray:
+    strengths = np.array([found[name] for name in USUAL_EFFECTS]).clip(-_STRONGEST, _STRONGEST)
+    near, far = (
+        (np.array(effects)[:, None] * strengths).sum(axis=0) for effects in zip(*USUAL_EFFECTS.values(), strict=True)
+    )
+    return np.asarray(near + (far - near) * np.minimum(np.log(lead) / np.log(28), 1))
 
 
 def _scale(cases: Cases, similar: Estimate, finals: np.ndarray, rest: np.ndarray) -> np.ndarray:
