@@ -58,7 +58,7 @@ _SHARED = (
     "season",
     "last_year",
 )
-_STRONGEST = 4.0  # sign that has its usual effect in full
+_STRONGEST = 4.0  # a stronger sign has no more than this usual effect
 
 
 @dataclass(frozen=True)
@@ -138,12 +138,9 @@ def _scale(cases: Cases, similar: Estimate, finals: np.ndarray, rest: np.ndarray
 
 def _unrest(views: Named, tickets: Named) -> np.ndarray:
     """What is added to the scale if the views disagree, or if the departure's own sales have been erratic."""
-    disagreement = spread(
-        np.array([views[name] for name in (*BLEND, "one_week_chain", "two_day_chain", "weekday_median")])
-    )
-    return np.asarray(
-        0.3 * first_known(disagreement, 0.0) + 0.12 * first_known(tickets["best_day"] - tickets["worst_day"], 0.0)
-    )
+    opinions = np.array([views[name] for name in (*BLEND, "one_week_chain", "two_day_chain", "weekday_median")])
+    swing = tickets["best_day"] - tickets["worst_day"]
+    return np.asarray(0.3 * first_known(spread(opinions), 0.0) + 0.12 * first_known(swing, 0.0))
 
 
 def _filled(columns: Named) -> Named:

@@ -62,12 +62,13 @@ def pace(cases: Cases) -> tuple[Named, Named]:
     day_before = curves.at(month, cases.lead + 1)
     usual_day, usual_week = mean(month_held - day_before), mean(day_before - curves.at(month, cases.lead + 8))
     own_week = cases.earlier(1) - cases.earlier(8)
-    # No sale at all on a day that is usually busy: the departure is probably full, or closed.
-    busy = ratio(np.maximum(usual_day, 0), np.maximum(usual_day, 0) + 3)
+    # No sale at all on a day of the week that is usually busy: the departure is probably full, or closed.
+    expected = np.minimum(usual_day, steps[0] - tickets["pace_1"]).clip(0)
+    busy = ratio(expected, expected + 3)
     return tickets, growths | {
         "stalled": (steps[0] == 0) * busy,
         "stalled_twice": (steps[:2] == 0).all(axis=0) * busy,
-        "slow_day": np.minimum(log_ratio(steps[0], usual_day), 0),
+        "slow_day": np.minimum(log_ratio(steps[0], expected), 0),
         "quickening": log_ratio(steps[0], own_week / 7) - log_ratio(usual_day, usual_week / 7),
     }
 

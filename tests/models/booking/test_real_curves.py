@@ -34,6 +34,14 @@ def test_a_stale_snapshot_is_forecast_from_its_own_lead(market):
     assert (both["high"] - both["low"]).sum() > (both["high_right"] - both["low_right"]).sum()
 
 
+def test_sales_that_stop_mean_a_full_departure_unless_they_stop_every_week():
+    def forecast(usual):
+        rows = {day: usual if day % 7 == 0 else [100, 80, 60, 40] for day in range(1, 21)} | {21: [_, 60, 60, 60]}
+        return live(one_series(rows), origin=MONDAY + 20)["forecast"].item()
+
+    assert forecast([80, 60, 40, 20]) < 75 < forecast([80, 60, 60, 60])
+
+
 def test_cancellations_can_take_the_forecast_below_sales_in_hand():
     rows = {day: [90 + day % 3, 100 + day % 3] for day in range(30)} | {30: [_, 100]}
     assert live(one_series(rows), origin=MONDAY + 29)["forecast"].item() == pytest.approx(90, abs=1.5)
