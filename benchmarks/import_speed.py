@@ -34,7 +34,8 @@ with sqlalchemy.create_engine(sys.argv[1].replace("postgresql:", "postgresql+psy
     for statement in sys.argv[3].split(";"):
         conn.exec_driver_sql(statement)
     table = pandas.read_csv(sys.argv[2], dtype={"passenger_id": str, "trip_id": str})
-    table.to_sql("loaded", conn, if_exists="append", index=False, chunksize=50_000)
+    uncast = {name: sqlalchemy.types.NullType for name in table if name.endswith(("_date", "_time"))}
+    table.to_sql("loaded", conn, if_exists="append", index=False, chunksize=50_000, dtype=uncast)
 """
 
 
