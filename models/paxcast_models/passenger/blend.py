@@ -12,8 +12,8 @@ from paxcast_models.passenger.network import Network
 
 Member = Logistic | Boosting | Network
 
-STEADY = {"bg-nbd": 0.3, "logistic": 0.3, "boosting": 0.2, "rbm-gasa-bpnn": 0.2}
-"""The members of `auto`, and their weights until the data says otherwise."""
+STEADY = {"bg-nbd": 0.15, "logistic": 0.35, "boosting": 0.25, "rbm-gasa-bpnn": 0.25}
+"""The members of `auto`, and their weights until the data says otherwise. The others also see BG/NBD's chance."""
 
 _PENALTY = {True: 50.0, False: 200.0}
 """By whether validation ran forward. If it did not, it flatters the members that learn one period's quirks."""

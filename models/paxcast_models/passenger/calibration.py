@@ -1,6 +1,6 @@
 """From a classifier's log-odds to probabilities at the real base rate, and the threshold for the flag."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -29,14 +29,6 @@ class Calibration:
 
         slopes, intercept = fit_weights(stretches(raw), rises, np.ones(len(knots) - 1), _PENALTY, least=0.1)
         return cls(knots, stretches(knots) @ slopes + intercept)
-
-    def centred(self, raw: NDArray[np.float64], rises: NDArray[np.bool_]) -> "Calibration":
-        """Shifted so that the mean probability of these rows is the share of them who rose."""
-        from scipy.optimize import brentq  # slow to import, and scoring does without
-
-        log_odds = np.interp(raw, self.knots, self.log_odds)
-        shift = brentq(lambda shift: expit(log_odds + shift).mean() - rises.mean(), -1000, 1000)
-        return replace(self, log_odds=self.log_odds + shift)
 
     def __call__(self, raw: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray(expit(np.interp(raw, self.knots, self.log_odds)).round(6))

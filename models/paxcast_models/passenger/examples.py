@@ -21,7 +21,7 @@ from paxcast_models.progress import Progress
 MIN_PER_CLASS = 10
 _SLACK = 0.96  # A first window may be a little short, as when nobody travelled on the first days of the records.
 _HELD_OUT = 0.4
-_MOST_TRAINING_ROWS = 120_000
+_ENOUGH_ROWS = 60_000
 
 
 @dataclass(frozen=True)
@@ -93,14 +93,16 @@ class Examples:
             if not len(active):
                 return None
             standard = Standard.fit(everyone, settings.labels, seed)
-            lifetime = Lifetime.fit(everyone, window_days, np.random.default_rng(seed))
             now, later = take(everyone, active), take(features_on(day + timedelta(window_days), window_days), active)
             high, high_later = standard.is_high(now), standard.is_high_later(later, window_days, seed)
-            rows = Rows(make_inputs(now, standard, window_days, lifetime), high_later, active).take(~high)
+            inputs = make_inputs(now, standard, window_days, lifetime.in_windows_of(window_days / window))
+            rows = Rows(inputs, high_later, active).take(~high)
             return Cutoff(day, window_days, now, standard.value(now), high, high_later, rows)
 
         today = features_on(as_of, window)
         standard = Standard.fit(today, settings.labels, seed)
+        # One fit serves every cut-off: BG/NBD finds more leavers in a longer history, so refitted chances would drift.
+        lifetime = Lifetime.fit(today, window, np.random.default_rng(seed))
         plan = plan_cutoffs(standard.history_days, window, settings.preset == "paper")
         cutoffs: list[Cutoff] = []
         for done, (days_back, window_days) in enumerate(plan):
@@ -110,9 +112,7 @@ class Examples:
                 _require_both_classes(cutoff, as_of - timedelta(days_back))
             cutoffs += [cutoff] if cutoff else []
 
-        rng = np.random.default_rng(seed)
-        everything = _pooled(cutoffs, rng)
-        lifetime = Lifetime.fit(today, window, np.random.default_rng(seed))
+        everything, rng = _pooled(cutoffs), np.random.default_rng(seed)
         return cls(cutoffs, *_split(cutoffs, everything, rng), everything, standard, lifetime)
 
 
@@ -135,7 +135,7 @@ def _split(cutoffs: list[Cutoff], everything: Rows, rng: np.random.Generator) ->
     latest = cutoffs[0]
     known_then = [cutoff for cutoff in cutoffs if cutoff.day + timedelta(cutoff.window_days) <= latest.day]
     if any(cutoff.window_days == latest.window_days for cutoff in known_then):
-        earlier = _pooled(known_then, rng)
+        earlier = _pooled(known_then)
         if earlier.rarer_class() >= MIN_PER_CLASS:
             return earlier, latest.rows, True
     classes = [rng.permutation(np.flatnonzero(latest.rows.rises == rises)) for rises in (True, False)]
@@ -143,14 +143,17 @@ def _split(cutoffs: list[Cutoff], everything: Rows, rng: np.random.Generator) ->
     return everything.take(~np.isin(everything.passenger, validation.passenger)), validation, False
 
 
-def _pooled(cutoffs: list[Cutoff], rng: np.random.Generator) -> Rows:
-    parts = [cutoff.rows for cutoff in cutoffs]
-    rows = Rows(
+def _pooled(cutoffs: list[Cutoff]) -> Rows:
+    """The rows of as many of the cut-offs as make enough. Later ones come first, being most like today."""
+    parts: list[Rows] = []
+    for cutoff in cutoffs:
+        if sum(map(len, parts)) < _ENOUGH_ROWS:
+            parts.append(cutoff.rows)
+    return Rows(
         {name: np.concatenate([part.inputs[name] for part in parts]) for name in parts[0].inputs},
         np.concatenate([part.rises for part in parts]),
         np.concatenate([part.passenger for part in parts]),
     )
-    return rows.take(np.sort(rng.permutation(len(rows))[:_MOST_TRAINING_ROWS]))
 
 
 def _require_history(trips: pl.DataFrame, as_of: date, window_days: int) -> None:

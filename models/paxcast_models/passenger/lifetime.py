@@ -5,7 +5,7 @@ a trip. Time is counted in windows and money in `unit`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -45,6 +45,10 @@ class Lifetime:
         unit = float(np.median(spend / occasions)) if paid.any() else 1.0
         p, q, gamma = _maximise(lambda p, q, gamma: spend_likelihood(p + 1, q + 1, gamma, occasions, spend / unit), 3)
         return cls(timing[0], timing[1], timing[2], timing[3], p + 1, q + 1, gamma, unit)
+
+    def in_windows_of(self, share: float) -> "Lifetime":
+        """The same passengers, with time counted in windows that are this `share` of the present ones."""
+        return replace(self, alpha=self.alpha / share)
 
     def alive(self, repeats: Array, last: Array, age: Array) -> Array:
         """The chance that a passenger has not left for good."""

@@ -1,4 +1,4 @@
-"""Training a passenger model: fit on earlier rows, judge and calibrate on later ones, then fit again on all."""
+"""Training a passenger model: fit on earlier rows and judge on later ones, then fit on all and calibrate."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -120,7 +120,6 @@ def _fit(
     log_odds = {member: learn(member, examples.training, 0.8).log_odds(validation.inputs) for member in members}
     weights = choose_weights(log_odds, validation.rises, examples.forward)
     blended = np.sum([weights[member] * log_odds[member] for member in members], axis=0)
-    calibration = Calibration.fit(blended, validation.rises)
 
     def contender(member: str) -> Contender:
         quality = Quality.measure(log_odds[member], validation.rises, 0)
@@ -133,8 +132,8 @@ def _fit(
     reasons = Reasons.fit(latest.inputs, traits, final)
     roc_auc = Quality.measure(blended, validation.rises, 0).roc_auc
     return _Fit(
-        Classifier(blend, calibration.centred(final, latest.rises), reasons),
-        calibration(blended),
+        Classifier(blend, Calibration.fit(final, latest.rises), reasons),
+        Calibration.fit(blended, validation.rises)(blended),
         TierReport([name for name in names if name in used], list(map(contender, members)), roc_auc, reasons.fidelity),
         start.convergence if start else None,
     )
