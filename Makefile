@@ -2,13 +2,14 @@
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked
+BENCH := $(RUN) --group bench python
 POSTGRES := .ci/with-postgres
 
 # The public data sets and the peers' reference scripts; see docs/performance.md.
 DATA ?= ../shared/data
 YARDSTICKS ?= ../shared/yardsticks
 
-.PHONY: demo test test-postgres lint trials bench bench-accuracy bench-speed
+.PHONY: demo test test-postgres lint trials bench bench-accuracy bench-speed bench-scale
 
 demo: $(UV)
 	$(RUN) --no-dev paxcast demo
@@ -17,7 +18,7 @@ test: $(UV)
 	$(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 test-postgres: $(UV)
-	$(POSTGRES) $(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile tests/app tests/trials
+	$(POSTGRES) $(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile tests/app tests/browser tests/trials
 
 lint: $(UV)
 	$(RUN) ruff check
@@ -31,6 +32,21 @@ trials: $(UV)
 	PAXCAST_LONG_TRIALS=1 $(POSTGRES) $(RUN) pytest -s tests/trials
 
 bench: bench-accuracy bench-speed
+
+bench-accuracy: $(UV)
+	$(BENCH) benchmarks/forecast_accuracy.py $(DATA) $(YARDSTICKS)
+	$(BENCH) benchmarks/passenger_accuracy.py $(DATA)
+	$(BENCH) benchmarks/alert_accuracy.py $(DATA)
+
+# Needs PostgreSQL, wrk and GNU time. SIZE=--large runs ten times the sizes.
+bench-speed: $(UV)
+	$(POSTGRES) $(BENCH) benchmarks/import_speed.py $(SIZE)
+	$(POSTGRES) $(BENCH) benchmarks/forecast_speed.py $(DATA) $(YARDSTICKS) $(SIZE)
+	$(POSTGRES) $(BENCH) benchmarks/passenger_speed.py $(SIZE)
+	$(POSTGRES) $(BENCH) benchmarks/console_speed.py $(SIZE)
+
+bench-scale: $(UV)
+	$(POSTGRES) $(BENCH) benchmarks/scale.py
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools
