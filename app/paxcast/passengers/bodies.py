@@ -1,6 +1,5 @@
 """The bodies of a classify request and of its answer. They can be large, so they bypass pydantic."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,8 +11,7 @@ from starlette.responses import Response
 
 from paxcast.errors import Invalid, TooLarge, invalid_fields
 from paxcast.imports import inline
-from paxcast.imports.formats import columnar
-from paxcast.passengers import classify, feature_rows
+from paxcast.passengers import classify, feature_rows, sent_tables
 from paxcast.passengers.feature_rows import FeatureRow, PassengerId
 from paxcast.passengers.schemas import Flagging
 from paxcast.passengers.verdicts import Verdicts
@@ -115,10 +113,9 @@ def _read_json(content: bytes) -> Body:
 
 
 def _read_table(content: bytes) -> pl.DataFrame:
-    read = columnar.read_parquet if content.startswith(b"PAR1") else columnar.read_arrow
     parts: list[pl.DataFrame] = []
-    for block in read(io.BytesIO(content)):
-        parts.append(pl.DataFrame(dict(zip(block.header, block.cells, strict=False))))  # less the row numbers
+    for part in sent_tables.read(content, MAX_ROWS):
+        parts.append(part)
         if sum(map(len, parts)) > MAX_ROWS:
             raise _too_many()
     return pl.concat(parts)
@@ -129,9 +126,12 @@ def _judge_table(conn: Connection, table: pl.DataFrame, flagging: Flagging) -> V
     ids = table.get_column("passenger_id", default=None)
     if ids is None or ids.has_nulls() or not (ids.dtype.is_integer() or ids.dtype in (pl.String, pl.Categorical)):
         raise Invalid("The table needs a column passenger_id, with text in every row.")
+    ids = ids.cast(pl.String)
+    if (ids.str.len_bytes() > 4 * feature_rows.LONGEST_ID).any():
+        raise Invalid(f"A passenger_id has at most {feature_rows.LONGEST_ID} characters.")
     if table.width == 1:
-        return classify.by_id(conn, ids.cast(pl.String), flagging)
-    return classify.by_features(conn, ids.cast(pl.String), feature_rows.from_frame(table), flagging)
+        return classify.by_id(conn, ids, flagging)
+    return classify.by_features(conn, ids, feature_rows.from_frame(table), flagging)
 
 
 def _limited(rows: list[Any]) -> list[Any]:

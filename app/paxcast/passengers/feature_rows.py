@@ -14,7 +14,8 @@ from paxcast.errors import Invalid
 from paxcast_models.passenger.columns import CABIN_SHARES, DAY_SHARES, FEATURES, HOUR_SHARES, OLDEST, RFM
 from paxcast_models.passenger.features import Columns
 
-PassengerId = Annotated[str, msgspec.Meta(max_length=200)] | int
+LONGEST_ID = 200
+PassengerId = Annotated[str, msgspec.Meta(max_length=LONGEST_ID)] | int
 
 _RANGES = (
     dict.fromkeys(FEATURES, (0.0, 1e7))
@@ -35,7 +36,7 @@ FeatureRow: Any = msgspec.defstruct(
     gc=False,
 )
 
-ID_SCHEMA = {"type": ["string", "integer"], "maxLength": 200}
+ID_SCHEMA = {"type": ["string", "integer"], "maxLength": LONGEST_ID}
 ROW_SCHEMA = {
     "type": "object",
     "required": ["passenger_id", *RFM],

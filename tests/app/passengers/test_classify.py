@@ -1,11 +1,12 @@
 import csv
+import io
 import json
 from datetime import timedelta
 
 import polars as pl
 import pytest
 
-from paxcast.passengers import bodies
+from paxcast.passengers import bodies, sent_tables
 from paxcast.store.database import open_database
 from paxcast_models.passenger.columns import ATTRIBUTES, HISTORY, RFM
 from paxcast_models.simulation.world import END
@@ -36,6 +37,21 @@ def test_an_id_its_trips_and_its_exported_row_score_alike(client, cli, tmp_path,
         assert json.loads(answer.headers["x-scored"])["as_of"] == str(as_of)
         in_arrow = pl.read_ipc_stream(answer.content).with_columns(pl.col("reasons").str.split("; ").fill_null([]))
         assert in_arrow.to_dicts() == stored
+
+
+def test_rows_may_come_as_parquet(client):
+    pl.DataFrame([ROW]).write_parquet(file := io.BytesIO())
+    answer = client.post(CLASSIFY, content=file.getvalue(), headers={"Content-Type": bodies.PARQUET})
+    assert answer.json() == classify(client, passengers=[ROW])
+
+
+def test_a_stream_with_a_wrong_size_cannot_end_the_process():
+    """Some of these make polars abort the process."""
+    table = pl.DataFrame([ROW, ROW | {"passenger_id": "a" * 30}])
+    sound = table.write_ipc_stream(None).getvalue()
+    assert sent_tables._plain_stream(sound, 2).equals(table)
+    damaged = (sound[:at] + (2**40).to_bytes(8, "little") + sound[at + 8 :] for at in range(0, len(sound), 8))
+    assert {0 if (read := sent_tables._plain_stream(body, 2)) is None else read.height for body in damaged} == {0, 2}
 
 
 def test_the_command_writes_what_the_route_answers(client, cli, tmp_path):
