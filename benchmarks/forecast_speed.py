@@ -47,13 +47,12 @@ def fill(url, series):
     return pl.concat(snapshot)
 
 
-def train_and_forecast(url, kind, series, folder, with_peer):
+def train_and_forecast(url, kind, series, folder, peer):
     train, forecast = paxcast(url, "train", "forecasts"), paxcast(url, "forecast", "--out", folder / "forecasts.csv")
     note = f"{train.seconds:.1f} s + {forecast.seconds:.1f} s; {max(train.peak_mb, forecast.peak_mb):,.0f} MB"
-    peer = measure([*PEERS, "forecast", folder / "peer.csv"], url) if with_peer else None
     note += f" against {peer.peak_mb:,.0f} MB" if peer else ""
     work = f"Train and forecast {series:,} series, {kind}"
-    report(work, train.seconds + forecast.seconds, peer and peer.seconds, "LightGBM", note)
+    report(work, train.seconds + forecast.seconds, peer and peer.seconds, "LightGBM (from SQLite)", note)
 
 
 def nightly(url, kind, snapshot):
@@ -70,7 +69,7 @@ def nightly(url, kind, snapshot):
 
 def get_one(url, kind, folder):
     forecasts = pl.read_csv(folder / "forecasts.csv").filter(pl.col("departure_date") > str(world.END + timedelta(1)))
-    columns = [sa.Column(name, sa.Text if kind == pl.String else sa.Float) for name, kind in forecasts.schema.items()]
+    columns = [sa.Column(name, sa.Text if held == pl.String else sa.Float) for name, held in forecasts.schema.items()]
     bare = sa.Table("bare", sa.MetaData(), *columns, sa.Index("ix_bare", "service", "cabin", "departure_date"))
     with open_database(url) as db, db.write() as conn:
         bare.create(conn)
@@ -120,12 +119,13 @@ def main():
     parser.add_argument("--large", action="store_true")
     arguments = parser.parse_args()
     series = 10_000 if arguments.large else 1000
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with tempfile.TemporaryDirectory() as name, scratch_database("sqlite") as source:
+        folder, snapshot = Path(name), fill(source, series)
+        peer = None if arguments.large else measure([*PEERS, "forecast", folder / "peer.csv"], source)
         for kind in DATABASES:
             with scratch_database(kind) as url:
-                snapshot = fill(url, series)
-                train_and_forecast(url, kind, series, folder, with_peer=not arguments.large)
+                paxcast(url, "copy", source)
+                train_and_forecast(url, kind, series, folder, peer)
                 nightly(url, kind, snapshot)
                 if not arguments.large:
                     get_one(url, kind, folder)

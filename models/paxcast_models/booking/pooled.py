@@ -15,7 +15,8 @@ from paxcast_models.trees import Trees
 
 KNOTS = np.array([1, 3, 7, 14, 28, 56, 112, 224, 365])  # the leads that are learned; others are interpolated
 MIN_ROWS = 100
-TREE_ROWS = 12_000
+TREES, TREE_ROWS = 32, 9000
+TRIAL_EFFORT = 0.4  # of both, for the copy that is only tried
 PENALTY = 500.0
 HALF_LIFE = 365.0  # days
 BANDWIDTH = 0.8  # in log lead
@@ -50,18 +51,21 @@ class Ridge:
 
     @classmethod
     def fit(cls, rows: Rows, y: np.ndarray, weights: np.ndarray) -> "Ridge":
-        spreads, slopes = np.ones((len(KNOTS), rows.signs)), np.zeros((len(KNOTS), rows.signs))
+        spreads = np.ones((len(KNOTS), rows.signs), np.float32)
+        slopes = np.zeros_like(spreads)
         for at, knot in enumerate(KNOTS):
             closeness = np.exp(-0.5 * (np.log(rows.lead / knot) / BANDWIDTH) ** 2)
             near = closeness > 0.1
             if near.sum() < MIN_ROWS // 2:
                 continue
-            x, mass = rows.x[near, : rows.signs], (closeness * weights)[near]
+            x, mass = rows.x[near, : rows.signs], (closeness * weights)[near].astype(np.float32)
             spreads[at] = np.sqrt(mass @ x**2 / mass.sum()) + 0.05
-            x = _standard(x, spreads[at])
-            for _ in range(4):  # reweighted least squares
-                weighted = x.T * (mass / np.maximum(np.abs(y[near] - x @ slopes[at]), 0.3))
-                slopes[at] = np.linalg.solve(weighted @ x + PENALTY * np.eye(x.shape[1]), weighted @ y[near])
+            x, target = _standard(x, spreads[at]), y[near].astype(np.float32)
+            for _ in range(3):  # reweighted least squares
+                root = np.sqrt(mass / np.maximum(np.abs(target - x @ slopes[at]), 0.3))
+                weighted = x * root[:, None]
+                gram = weighted.T @ weighted + PENALTY * np.eye(x.shape[1])
+                slopes[at] = np.linalg.solve(gram, weighted.T @ (root * target))
         return cls(spreads, slopes)
 
     def predict(self, rows: Rows) -> np.ndarray:
@@ -94,17 +98,17 @@ def fit_pooled(
     by_lead = np.unique(rows.lead, return_inverse=True)[1]
     weights /= (np.bincount(by_lead, size) / np.bincount(by_lead))[by_lead]  # every lead matters alike
 
-    def fit(chosen: np.ndarray) -> tuple[Ridge, Trees]:
+    def fit(chosen: np.ndarray, effort: float) -> tuple[Ridge, Trees]:
         part, mass = rows.where(chosen), weights[chosen] / weights[chosen].mean()
         ridge = Ridge.fit(*_discount_spells(part, y[chosen], mass, day[chosen]), mass)
-        return ridge, _fit_trees(part, y[chosen], mass, seed)
+        return ridge, _fit_trees(part, y[chosen], mass, effort, seed)
 
-    ridge, trees = fit(~latest)
+    ridge, trees = fit(~latest, TRIAL_EFFORT)
     progress(0.5, "Fitting the pooled model")
     corrections = np.array([ridge.predict(rows.where(latest)), trees.predict(rows.x[latest])])
     blend = _choose_blend(corrections, y[latest], weights[latest], len(np.unique(day[latest])))
     honest[latest] = blend @ corrections
-    return Pooled(*fit(np.ones(len(y), bool)), blend), honest
+    return Pooled(*fit(np.ones(len(y), bool), 1), blend), honest
 
 
 def held_out(day: np.ndarray) -> np.ndarray:
@@ -138,16 +142,16 @@ def _choose_blend(corrections: np.ndarray, y: np.ndarray, weights: np.ndarray, d
     return np.asarray((dates * best + DOUBT * USUAL_BLEND) / (dates + DOUBT))
 
 
-def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, seed: int) -> Trees:
+def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, effort: float, seed: int) -> Trees:
     from sklearn.ensemble import HistGradientBoostingRegressor  # slow to import, and not needed to serve
     from threadpoolctl import threadpool_limits
 
     # Drawing rows by weight is several times faster than scikit-learn's weighted fit, and bounds the work.
-    n, cumulative = min(len(y), TREE_ROWS), weights.cumsum()
+    n, cumulative = min(len(y), int(effort * TREE_ROWS)), weights.cumsum()
     drawn = cumulative.searchsorted((np.arange(n) + 0.5) / n * cumulative[-1])
     model = HistGradientBoostingRegressor(
-        max_iter=50,
-        learning_rate=0.1,
+        max_iter=int(effort * TREES),
+        learning_rate=4.5 / (effort * TREES),
         max_leaf_nodes=12,
         min_samples_leaf=60,
         max_features=0.15,
