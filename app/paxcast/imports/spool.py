@@ -12,8 +12,8 @@ import polars as pl
 
 from paxcast.imports import limits
 
-ROWS_PER_PART = 400_000
-_BYTES_IN_MEMORY = 48 << 20
+ROWS_PER_PART = 250_000
+_BYTES_IN_MEMORY = 32 << 20
 _SAMPLE_STEP = 200
 
 

@@ -9,7 +9,7 @@ from paxcast.errors import Invalid
 from paxcast.imports import limits
 
 HEAD_ROWS = 100  # the header is among these
-CELLS_PER_BLOCK = 2_000_000
+CELLS_PER_BLOCK = 1_000_000
 
 THREE_DECIMALS = r"^(-?[1-9]\d{0,2}\.\d{3})$"
 """How a number reads that could be taken for thousands. Formats that know it to be a number add a zero."""
