@@ -157,8 +157,8 @@ def mlserver(programs, settings, inputs, hidden):
 def install_mlserver(folder):
     programs = Path(folder, "env", "bin")
     subprocess.run(["uv", "venv", "-q", "--python", sys.executable, programs.parent], check=True, cwd=folder)
-    install = ["uv", "pip", "install", "-q", "--python", programs / "python", "mlserver==1.7.1", "mlserver-sklearn"]
-    subprocess.run(install, check=True, cwd=folder)
+    packages = ["mlserver==1.7.1", "mlserver-sklearn", "uvloop<0.22"]  # its workers fail to start on a later uvloop
+    subprocess.run(["uv", "pip", "install", "-q", "--python", programs / "python", *packages], check=True, cwd=folder)
     return programs
 
 
