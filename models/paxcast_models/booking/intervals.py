@@ -11,7 +11,7 @@ USUAL = 0.52 * LOGITS  # a logistic distribution, as wide as such errors tend to
 USUAL_PERIODS = 2.0  # how many independent tests that guess counts for
 HALF_LIFE = 45.0  # days
 BANDWIDTH = 0.5  # in log lead
-WIDENING = 0.4
+WIDENING = 0.35  # over the number of independent tests
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Errors:
         quantiles, skew = np.tile(USUAL, (len(KNOTS), 1)), np.zeros(len(KNOTS))
         for at, (knot, own) in enumerate(zip(KNOTS, knot_shares(lead), strict=True)):
             # Forecasts whose selling periods overlap go wrong together, so a short history holds few real tests.
-            periods = len(np.unique(date[own > 0])) / (knot + 3)
+            periods = recency[np.unique(date[own > 0])].sum() / (knot + 3)
             if len(errors):
                 weights = (np.exp(-0.5 * (np.log(lead / knot) / BANDWIDTH) ** 2) + 1e-9) * recency[date]
                 found = np.interp(_probability(LOGITS) * weights.sum(), weights.cumsum() - weights / 2, errors)

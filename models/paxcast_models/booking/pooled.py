@@ -15,8 +15,8 @@ from paxcast_models.trees import Trees
 
 KNOTS = np.array([1, 3, 7, 14, 28, 56, 112, 224, 365])  # the leads that are learned; others are interpolated
 MIN_ROWS = 100
-TREES, TREE_ROWS = 32, 9000
-TRIAL_EFFORT = 0.4  # of both, for the copy that is only tried
+TREE_ROWS = 9000
+TRIAL_ROWS = 3600  # for the copy that is only tried
 PENALTY = 500.0
 HALF_LIFE = 365.0  # days
 BANDWIDTH = 0.8  # in log lead
@@ -98,17 +98,17 @@ def fit_pooled(
     by_lead = np.unique(rows.lead, return_inverse=True)[1]
     weights /= (np.bincount(by_lead, size) / np.bincount(by_lead))[by_lead]  # every lead matters alike
 
-    def fit(chosen: np.ndarray, effort: float) -> tuple[Ridge, Trees]:
+    def fit(chosen: np.ndarray, most_rows: int) -> tuple[Ridge, Trees]:
         part, mass = rows.where(chosen), weights[chosen] / weights[chosen].mean()
         ridge = Ridge.fit(*_discount_spells(part, y[chosen], mass, day[chosen]), mass)
-        return ridge, _fit_trees(part, y[chosen], mass, effort, seed)
+        return ridge, _fit_trees(part, y[chosen], mass, most_rows, seed)
 
-    ridge, trees = fit(~latest, TRIAL_EFFORT)
+    ridge, trees = fit(~latest, TRIAL_ROWS)
     progress(0.5, "Fitting the pooled model")
     corrections = np.array([ridge.predict(rows.where(latest)), trees.predict(rows.x[latest])])
     blend = _choose_blend(corrections, y[latest], weights[latest], len(np.unique(day[latest])))
     honest[latest] = blend @ corrections
-    return Pooled(*fit(np.ones(len(y), bool), 1), blend), honest
+    return Pooled(*fit(np.ones(len(y), bool), TREE_ROWS), blend), honest
 
 
 def held_out(day: np.ndarray) -> np.ndarray:
@@ -142,16 +142,16 @@ def _choose_blend(corrections: np.ndarray, y: np.ndarray, weights: np.ndarray, d
     return np.asarray((dates * best + DOUBT * USUAL_BLEND) / (dates + DOUBT))
 
 
-def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, effort: float, seed: int) -> Trees:
+def _fit_trees(rows: Rows, y: np.ndarray, weights: np.ndarray, most_rows: int, seed: int) -> Trees:
     from sklearn.ensemble import HistGradientBoostingRegressor  # slow to import, and not needed to serve
     from threadpoolctl import threadpool_limits
 
     # Drawing rows by weight is several times faster than scikit-learn's weighted fit, and bounds the work.
-    n, cumulative = min(len(y), int(effort * TREE_ROWS)), weights.cumsum()
+    n, cumulative = min(len(y), most_rows), weights.cumsum()
     drawn = cumulative.searchsorted((np.arange(n) + 0.5) / n * cumulative[-1])
     model = HistGradientBoostingRegressor(
-        max_iter=int(effort * TREES),
-        learning_rate=4.5 / (effort * TREES),
+        max_iter=32,
+        learning_rate=0.14,
         max_leaf_nodes=12,
         min_samples_leaf=60,
         max_features=0.15,
