@@ -62,7 +62,7 @@ def _csv(frames: Iterator[pl.DataFrame], out: IO[bytes]) -> int:
         text = frame.with_columns(
             cs.string().str.replace(f"^({FORMULA})", "'${1}"),
             cs.time().dt.to_string("%H:%M:%S").str.strip_suffix(":00"),
-        ).write_csv(include_header=position == 0, float_scientific=False, datetime_format="%Y-%m-%dT%H:%M:%S%.f")
+        ).write_csv(include_header=position == 0, datetime_format="%Y-%m-%dT%H:%M:%S%.f")
         out.write(text.encode())
         rows, is_ascii = rows + frame.height, is_ascii and text.isascii()
     out.seek(len(codecs.BOM_UTF8) if is_ascii else 0)

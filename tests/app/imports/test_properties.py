@@ -100,6 +100,11 @@ def test_a_csv_export_imports_again_unchanged_and_holds_no_formula(store, table)
     assert not any(re.match("[=+@-]", cell) for cell in cells)
 
 
+def test_an_exported_fare_cannot_be_taken_for_thousands(store):
+    rows = [{"passenger_id": "a", "departure_date": "2024-03-13", "fare": fare} for fare in (1.054, 640.0)]
+    assert b",640.0," in exported_and_imported_again(store, "trips", rows, "csv")
+
+
 @settings(few, max_examples=6)
 @given(table=TABLES)
 def test_a_workbook_export_imports_again_unchanged(store, table):
