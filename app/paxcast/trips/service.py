@@ -27,17 +27,19 @@ class Writer:
 
     def require_currency(self, possible: Collection[str]) -> None:
         """Fares are added up, so the stored ones must be in a currency that the new ones may be in."""
-        names = tables.names.c
-        others = sa.select(names.id).where(names.key.like("currency:%"), names.name.not_in(possible))
-        if self._conn.scalar(others.limit(1)) is None:
-            return
-        # A name outlives its trips, so look for one that is still stored.
-        for stored in histories.batches(self._conn, columns=["currency"]):
-            if other := set(stored["currency"].drop_nulls().unique()) - set(possible):
-                raise Invalid(
-                    f"These fares are in {' or '.join(sorted(possible))}, but the stored ones are in {min(other)}, and "
-                    "fares in more than one currency cannot be added up. Convert them, or delete the stored trips."
-                )
+        known = set(self._conn.scalars(tables.currencies.delete().returning(tables.currencies.c.code)))
+        known = set() if self._is_first_load else known or self._stated_currencies()
+        if not (shared := (known or set(possible)).intersection(possible)):
+            raise Invalid(
+                f"These fares are in {' or '.join(sorted(possible))}, but the stored ones are in "
+                f"{' or '.join(sorted(known))}, and fares in more than one currency cannot be added up. Convert them, "
+                "or delete the stored trips."
+            )
+        self._conn.execute(tables.currencies.insert(), [{"code": code} for code in shared])
+
+    def _stated_currencies(self) -> set[str]:
+        stored = histories.batches(self._conn, columns=["currency"])
+        return {code for part in stored for code in part["currency"].drop_nulls().unique()}
 
     def write(self, trips: pl.DataFrame) -> None:
         """Take `passenger_id`, `departure_date`, `fare` and any other columns of `packing.SCHEMA`.
@@ -71,6 +73,7 @@ def delete(conn: sa.Connection, wanted: Departures) -> int:
     """Forget the trips on a series or in a range of departures. Returns their number."""
     wanted.require_some("trips")
     revisions.bump(conn, "trips")
+    conn.execute(tables.currencies.delete())  # the trips that go may be the only ones that named it
     doomed, deleted = histories.is_among(conn, wanted), 0
     for before in histories.coded_batches(conn):
         dropped = before.select(doomed).to_series()

@@ -45,3 +45,6 @@ days = Table(
     Column("departure_date", Date, primary_key=True),
     Column("trips", Integer, nullable=False),
 )
+
+# What the stored fares may be in, going by the codes and signs in their files: ¥ leaves two possible.
+currencies = Table("trip_currencies", metadata, Column("code", Text, primary_key=True))

@@ -154,6 +154,11 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "trip_currencies",
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("code", name=op.f("pk_trip_currencies")),
+    )
+    op.create_table(
         "trip_days",
         sa.Column("departure_date", sa.Date(), nullable=False),
         sa.Column("trips", sa.Integer(), nullable=False),

@@ -94,6 +94,14 @@ def test_currencies_are_never_mixed(store):
     assert store.load("trips", f"{PLAIN}b,2024-03-13,¥10").new == 1
 
 
+def test_a_sign_alone_settles_the_currency_until_trips_are_deleted(store, client):
+    store.load("trips", f"{PLAIN}a,2024-03-12,10")
+    store.load("trips", f"{PLAIN}a,2024-03-13,€10")
+    assert "stored ones are in EUR" in str(store.refusal("trips", f"{PLAIN}b,2024-03-13,£10"))
+    client.delete("/v1/trips?departure_from=2024-03-13").raise_for_status()
+    assert store.load("trips", f"{PLAIN}b,2024-03-13,£10").new == 1
+
+
 def test_long_ids_that_all_end_in_zeros_were_rounded(store):
     rows = "330106199001011000,2024-03-13,10\n330106198505052000,2024-03-13,10\n"
     assert "rounded" in str(store.refusal("trips", PLAIN + rows))
