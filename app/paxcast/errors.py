@@ -43,6 +43,10 @@ class Invalid(Refusal):
     status = 422
 
 
+class TooMany(Refusal):
+    status = 429
+
+
 class Unavailable(Refusal):
     status = 503
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, func, insert, select, true, update
 
 from paxcast import clock
 from paxcast.auth import audit
-from paxcast.errors import Conflict, NotFound, Unavailable
+from paxcast.errors import Conflict, NotFound, TooMany
 from paxcast.imports.tables import uploads
 from paxcast.jobs.schemas import UNFINISHED, JobRecord, JobSettings, Status
 from paxcast.jobs.tables import job_shards, jobs
@@ -25,7 +25,7 @@ def submit(conn: Connection, settings: JobSettings) -> JobRecord:
         if job.settings == asked:
             return job
     if len(waiting) >= MAX_UNFINISHED:
-        raise Unavailable(f"{MAX_UNFINISHED} jobs are waiting already. Try again when some have finished.")
+        raise TooMany(f"{MAX_UNFINISHED} jobs are waiting already. Try again when some have finished.")
     job_id = str(uuid.uuid4())
     conn.execute(
         insert(jobs).values(

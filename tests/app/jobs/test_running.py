@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import update
 
 from paxcast import clock
-from paxcast.errors import Conflict, Invalid
+from paxcast.errors import Conflict, Invalid, TooMany
 from paxcast.jobs import presence, running, schedules, service, tables
 from paxcast.jobs.context import Job, JobKind, Stopped
 from paxcast.jobs.kinds import KINDS
@@ -62,6 +62,13 @@ def test_a_repeated_request_joins_the_unfinished_job(db, define):
     assert submit(db) == first != submit(db, size=2)
     assert [job.result for job in run_queued(db)] == [{"saves": 1}, {"saves": 2}]
     assert submit(db) != first
+
+
+def test_the_queue_is_bounded(db, monkeypatch):
+    monkeypatch.setattr(service, "MAX_UNFINISHED", 1)
+    assert submit(db) == submit(db)
+    with pytest.raises(TooMany):
+        submit(db, size=2)
 
 
 def test_a_job_that_ran_twice_saves_once(db, define):
