@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from paxcast.errors import Invalid
+from paxcast.imports.values.numbers import HIGHEST_SHARE
 from paxcast_models.passenger.columns import CABIN_SHARES, DAY_SHARES, FEATURES, HOUR_SHARES, OLDEST, RFM
 from paxcast_models.passenger.features import Columns
 
@@ -21,7 +22,7 @@ _RANGES = (
     dict.fromkeys(FEATURES, (0.0, 1e7))
     | dict.fromkeys((*DAY_SHARES, *HOUR_SHARES, *CABIN_SHARES), (0.0, 1.0))
     | {name: (-1e18, 1e18) for name in FEATURES if name.endswith("spend")}
-    | {"age": (0.0, OLDEST), "mean_discount": (0.0, 2.0)}
+    | {"age": (0.0, OLDEST), "mean_discount": (0.0, HIGHEST_SHARE)}
 )
 _LEAST, _MOST = np.array([_RANGES[name] for name in FEATURES]).T[:, :, None]
 _values = attrgetter(*FEATURES)

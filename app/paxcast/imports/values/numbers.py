@@ -20,7 +20,7 @@ _PRICE = re.compile(
 )
 _CHINESE_DIGITS = str.maketrans("一二三四五六七八九点", "123456789.")
 _FULL_FARE = {"全价", "全价票", "全票", "原价", "无折扣", "不打折", "full", "full fare"}
-_HIGHEST_SHARE = 3.0  # premium cabins are often priced as a multiple of the full economy fare
+HIGHEST_SHARE = 3.0  # premium cabins are often priced as a multiple of the full economy fare
 
 
 def number(text: str, mark: str) -> float:
@@ -79,7 +79,7 @@ def share(text: str, mark: str) -> float:
         value = tenths / (10 if tenths <= 10 else 100)
     else:
         value = number(text[:-1].strip(), mark) / 100 if text.endswith("%") else number(text, mark)
-    if value > _HIGHEST_SHARE:
+    if value > HIGHEST_SHARE:
         raise Unreadable(
             "is not the share of the full fare paid, such as 0.85, 85% or 8.5折; "
             "map a column of percentages to discount_percent"
@@ -89,5 +89,5 @@ def share(text: str, mark: str) -> float:
 
 def percentage(text: str, mark: str) -> float:
     """A `share` in a column of percentages, where a spreadsheet still holds 85% as 0.85."""
-    is_percent = text[-1].isdigit() and number(text, mark) > _HIGHEST_SHARE
+    is_percent = text[-1].isdigit() and number(text, mark) > HIGHEST_SHARE
     return share(text + "%" if is_percent else text, mark)
