@@ -11,7 +11,7 @@ from paxcast_models.booking.cases import Cases, Estimate
 from paxcast_models.booking.curves import HISTORY
 from paxcast_models.booking.evidence import Evidence
 from paxcast_models.booking.examples import CONTEXT, FINAL, SIGN, inputs
-from paxcast_models.booking.intervals import UNTRIED, Errors
+from paxcast_models.booking.intervals import UNTRIED, USUAL, USUAL_PLAIN, Errors
 from paxcast_models.booking.methods import AUTO, error_scale, estimate
 from paxcast_models.booking.pooled import Pooled, Rows, fit_pooled, held_out
 from paxcast_models.progress import Progress, silent
@@ -112,8 +112,9 @@ def fit(
     errors = {}
     for method in methods:
         final = known[FINAL + method].to_numpy()
-        asked, unit = ~np.isnan(final), scale if method == AUTO else error_scale(final, guess, scale)
-        errors[method] = Errors.fit(masked.ratio(actual - final, unit)[asked], unit[asked], lead[asked], day[asked])
+        unit, usual = (scale, USUAL) if method == AUTO else (error_scale(final, guess, scale), USUAL_PLAIN)
+        asked, error = ~np.isnan(final), masked.ratio(actual - final, unit)
+        errors[method] = Errors.fit(error[asked], unit[asked], lead[asked], day[asked], usual)
     return Forecaster(signs, context, pooled, errors), _report(known, methods, pooled)
 
 

@@ -8,7 +8,8 @@ from paxcast_models.booking.pooled import KNOTS, knot_shares
 
 LOGITS = np.linspace(-5, 5, 41)  # the quantiles that are kept, as log-odds
 USUAL = 0.52 * LOGITS  # a logistic distribution, as wide as such errors tend to be
-USUAL_PERIODS = 2.0  # how many independent tests that guess counts for
+USUAL_PLAIN = 0.8 * USUAL  # a plain method's scale already holds its distance from the first guess
+USUAL_PERIODS = 2.0  # how many independent tests either counts for
 HALF_LIFE = 45.0  # days
 BANDWIDTH = 0.5  # in log lead
 WIDENING = 0.35  # over the number of independent tests
@@ -20,13 +21,18 @@ class Errors:
     skew: np.ndarray  # (KNOTS,): how far the mean lies above the median
 
     @classmethod
-    def fit(cls, errors: np.ndarray, scale: np.ndarray, lead: np.ndarray, day: np.ndarray) -> "Errors":
-        """From out-of-sample errors, divided by their `scale`, of departures on `day`."""
+    def fit(
+        cls, errors: np.ndarray, scale: np.ndarray, lead: np.ndarray, day: np.ndarray, usual: np.ndarray
+    ) -> "Errors":
+        """From out-of-sample errors, divided by their `scale`, of departures on `day`.
+
+        `usual` stands in for the quantiles as far as there are too few errors to show them.
+        """
         order = np.argsort(errors, kind="stable")
         errors, scale, lead = errors[order], scale[order], lead[order]
         dates, date = np.unique(day[order], return_inverse=True)
         recency = 0.5 ** ((dates[-1:] - dates) / HALF_LIFE)
-        quantiles, skew = np.tile(USUAL, (len(KNOTS), 1)), np.zeros(len(KNOTS))
+        quantiles, skew = np.tile(usual, (len(KNOTS), 1)), np.zeros(len(KNOTS))
         for at, (knot, own) in enumerate(zip(KNOTS, knot_shares(lead), strict=True)):
             # Forecasts whose selling periods overlap go wrong together, so a short history holds few real tests.
             periods = recency[np.unique(date[own > 0])].sum() / (knot + 3)
@@ -36,7 +42,7 @@ class Errors:
                 median, trust = found[len(LOGITS) // 2], periods / (periods + USUAL_PERIODS)
                 # A sample cannot show tails that are rarer than its own size.
                 shown = np.minimum(trust, _probability(-np.abs(LOGITS)) * weights.sum())
-                quantiles[at] = np.sort(shown * (found - median) + (1 - shown) * USUAL)
+                quantiles[at] = np.sort(shown * (found - median) + (1 - shown) * usual)
                 skew[at] = trust * (np.average(errors.clip(-10, 10), weights=weights * scale) - median)
             quantiles[at] *= 1 + WIDENING / (periods + 0.5)
         return cls(quantiles, skew)
