@@ -36,7 +36,7 @@ class Database:
 
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent snapshot of the store."""
-        return self._reader.connect()
+        return self._reader.begin()  # not rolled back, since psycopg would then forget its prepared statements
 
     def write(self) -> AbstractContextManager[Connection]:
         """One transaction, committed unless the block raises."""

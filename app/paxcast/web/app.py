@@ -23,7 +23,8 @@ from paxcast.store.database import Database
 from paxcast.web import health, problems
 from paxcast.web.traffic import Traffic
 
-ROUTERS = [
+ROUTERS = [  # tried in this order, so the busiest come first
+    passengers.router,
     forecasts.router,
     imports.router,
     exports.router,
@@ -31,7 +32,6 @@ ROUTERS = [
     issued.router,
     overrides.router,
     alerts.router,
-    passengers.router,
     calendars.router,
     jobs.router,
     registry.router,
