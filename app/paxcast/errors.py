@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from paxcast_models.errors import PaxcastError
+
+M = TypeVar("M", bound=BaseModel)
 
 
 class Refusal(PaxcastError):
@@ -49,6 +53,13 @@ class TooMany(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+
+
+def validated(model: type[M], values: Mapping[str, object]) -> M:
+    try:
+        return model.model_validate(dict(values))
+    except ValidationError as error:
+        raise invalid_fields(error.errors()) from None
 
 
 def invalid_fields(faults: Iterable[Mapping[str, Any]]) -> Invalid:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Coroutine
 from typing import Any, get_origin
 
 from fastapi import APIRouter, Depends, Request, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from paxcast.auth.gate import Gate
 from paxcast.console import sessions
 from paxcast.console.rendering import page, see
-from paxcast.errors import Forbidden, Unauthorized, invalid_fields
+from paxcast.errors import Forbidden, Unauthorized, validated
 from paxcast.web import problems
 from paxcast.web.routing import GuardedRoute
 
@@ -94,10 +94,7 @@ def filled(model: type[BaseModel], **defaults: object) -> Any:
                 values[name] = [line.strip() for line in "\n".join(given).splitlines() if line.strip()]
             elif given:
                 values[name] = given[-1]
-        try:
-            return model.model_validate(values)
-        except ValidationError as error:
-            raise invalid_fields(error.errors()) from None
+        return validated(model, values)
 
     return Depends(read)
 

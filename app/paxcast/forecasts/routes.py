@@ -5,9 +5,8 @@ from uuid import UUID
 
 import msgspec
 from fastapi import Body, Query, Request, Response
-from pydantic import ValidationError
 
-from paxcast.errors import invalid_fields
+from paxcast.errors import validated
 from paxcast.exports.downloads import FILE_CONTENT, download
 from paxcast.exports.files import Format
 from paxcast.forecasts import backtests, detail, lenders, schemas, service, training
@@ -32,10 +31,7 @@ _PARAMETERS = [
 @router.get("/v1/forecasts", response_model=schemas.ForecastPage, openapi_extra={"parameters": _PARAMETERS})
 def list_forecasts(request: Request, db: Db) -> Response:
     """The departures that are on sale at `as_of`, by series and date."""
-    try:
-        query = schemas.ForecastQuery.model_validate(dict(request.query_params))
-    except ValidationError as error:
-        raise invalid_fields(error.errors()) from None
+    query = validated(schemas.ForecastQuery, request.query_params)
     with db.read() as conn:
         page = service.page(conn, query, service.with_overrides(conn, query))
     return Response(msgspec.json.encode(page), media_type="application/json")

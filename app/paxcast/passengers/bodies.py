@@ -5,11 +5,10 @@ from typing import Any
 
 import msgspec
 import polars as pl
-from pydantic import ValidationError
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from paxcast.errors import Invalid, TooLarge, invalid_fields
+from paxcast.errors import Invalid, TooLarge, validated
 from paxcast.imports import inline
 from paxcast.passengers import classify, feature_rows, sent_tables
 from paxcast.passengers.feature_rows import FeatureRow, PassengerId
@@ -69,10 +68,10 @@ OPENAPI = {
 def judge(conn: Connection, content: bytes, content_type: str, query: Mapping[str, str]) -> Verdicts:
     """Classify what a request holds. An option in a JSON body overrides the same one in the query."""
     if "arrow" in content_type or "parquet" in content_type:
-        return _judge_table(conn, _read_table(content), _flagging(query))
+        return _judge_table(conn, _read_table(content), validated(Flagging, query))
     body = _read_json(content)
     options = {name: value for name in Flagging.model_fields if (value := getattr(body, name)) is not None}
-    flagging = _flagging({**query, **options})
+    flagging = validated(Flagging, {**query, **options})
     match body.passenger_ids, body.trips, body.passengers:
         case list(ids), None, None:
             return classify.by_id(conn, list(map(str, _limited(ids))), flagging)
@@ -91,13 +90,6 @@ def answer(verdicts: Verdicts, accept: str) -> Response:
         return Response(msgspec.json.encode(document), media_type="application/json")
     stream = verdicts.frame().write_ipc_stream(None).getvalue()
     return Response(stream, headers={"X-Scored": msgspec.json.encode(verdicts.heading()).decode()}, media_type=ARROW)
-
-
-def _flagging(options: Mapping[str, object]) -> Flagging:
-    try:
-        return Flagging.model_validate(dict(options))
-    except ValidationError as error:
-        raise invalid_fields(error.errors()) from None
 
 
 def _read_json(content: bytes) -> Body:

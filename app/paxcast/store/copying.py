@@ -18,8 +18,8 @@ def copy(source: Connection, target: Connection, progress: Progress) -> int:
         raise Conflict("The target already holds Paxcast data. Copy into an empty database; nothing was changed.")
     total, copied = sum(source.scalar(select(func.count()).select_from(table)) or 0 for table in tables), 0
     for table in tables:
-        for rows in source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings().partitions():
-            target.execute(insert(table), rows)
+        for rows in source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).partitions():
+            target.execute(insert(table), [row._asdict() for row in rows])
             copied += len(rows)
             progress(copied / total, f"Copying {table.name}")
         _continue_numbering(target, table)

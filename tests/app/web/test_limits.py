@@ -55,7 +55,8 @@ def test_a_crash_is_logged_by_request_id_without_its_data(client, monkeypatch, c
         raise ValueError("passenger " + str(4711 * 3))
 
     monkeypatch.setattr(calendars, "view", crash)
-    monkeypatch.setattr(logging.root, "handlers", [])
+    for logger in (logging.root, logging.getLogger("dbos")):
+        monkeypatch.setattr(logger, "handlers", [])
     logs.configure()
     answer = client.get("/v1/calendar?passenger=14133", headers={"X-Request-ID": "mine"})
     assert_problem(answer, 500, "request mine")
