@@ -8,11 +8,11 @@ from typing import IO, Annotated, Any
 from uuid import UUID
 
 from fastapi import Query, Request, Response
-from pydantic import Field, ValidationError
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from paxcast.errors import Invalid, invalid_fields
+from paxcast.errors import Invalid, validated
 from paxcast.imports import job, limits, profiles, records, service
 from paxcast.imports.schemas import Kind, Options, Profile, Reading, Report
 from paxcast.jobs.schemas import JobRecord
@@ -102,10 +102,7 @@ def remove_profile(name: Name, db: Db) -> None:
 
 async def _import(kind: Kind, request: Request, query: ImportQuery, db: Database) -> Report | Response:
     async with _received(request) as (file, source, stated):
-        try:
-            query = ImportQuery(**stated | query.model_dump(exclude_defaults=True))
-        except ValidationError as error:
-            raise invalid_fields(error.errors()) from None
+        query = validated(ImportQuery, stated | query.model_dump(exclude_defaults=True))
         options = Options(**query.model_dump(exclude={"background"}))
 
         def submit() -> Response:

@@ -11,9 +11,8 @@ RECENTLY = timedelta(seconds=30)
 MISSED_BEATS = 15
 
 
-def count_live(conn: Connection, *, resident_only: bool = False) -> int:
-    query = select(func.count()).where(workers.c.seen_at > clock.now() - RECENTLY)
-    return conn.scalar(query.where(workers.c.resident) if resident_only else query) or 0
+def count_live(conn: Connection) -> int:
+    return conn.scalar(select(func.count()).where(workers.c.seen_at > clock.now() - RECENTLY)) or 0
 
 
 def registered(conn: Connection) -> set[str]:
@@ -27,13 +26,13 @@ class Heartbeat:
     means that neither a skewed clock nor a database outage, which silences everyone, can condemn a healthy worker.
     """
 
-    def __init__(self, worker_id: str, resident: bool) -> None:
-        self.worker_id, self.resident = worker_id, resident
+    def __init__(self, worker_id: str) -> None:
+        self.worker_id = worker_id
         self._silence: dict[tuple[str, datetime], int] = {}
 
     def beat(self, conn: Connection) -> None:
         if not conn.execute(update(workers).filter_by(id=self.worker_id).values(seen_at=clock.now())).rowcount:
-            conn.execute(insert(workers).values(id=self.worker_id, resident=self.resident, seen_at=clock.now()))
+            conn.execute(insert(workers).values(id=self.worker_id, seen_at=clock.now()))
         pulses = [(row.id, row.seen_at) for row in conn.execute(select(workers))]
         self._silence = {pulse: self._silence.get(pulse, -1) + 1 for pulse in pulses}
         for (worker_id, seen_at), beats in self._silence.items():

@@ -25,8 +25,8 @@ def run_job(job: Job) -> None:
     """Raises `Stopped` if interrupted, and one of `OUTAGES` if the database is lost; both leave the job unfinished."""
     with job.db.write() as conn:
         unfinished = update(jobs).filter_by(id=job.id).where(jobs.c.status.in_(UNFINISHED))
-        started = unfinished.values(status=Status.RUNNING, attempts=jobs.c.attempts + 1).returning(jobs)
-        if (row := conn.execute(started).first()) is None:
+        started = unfinished.values(status=Status.RUNNING, activity=job.activity, attempts=jobs.c.attempts + 1)
+        if (row := conn.execute(started.returning(jobs)).first()) is None:
             return
         conn.execute(delete(job_shards).filter_by(job_id=job.id))  # an earlier attempt's
     audit.actor.set(row.requested_by)

@@ -1,6 +1,6 @@
 """Jobs, their shards and schedules, and the workers that run them."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
 
 from paxcast.store.schema import Moment, metadata
 
@@ -48,6 +48,5 @@ workers = Table(
     "workers",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("resident", Boolean, nullable=False),  # false for a command that works only until its own job is done
     Column("seen_at", Moment, nullable=False),
 )

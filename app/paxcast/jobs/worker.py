@@ -22,12 +22,9 @@ TICKS_PER_BEAT = 5
 
 
 @contextmanager
-def working(db: Database, *, resident: bool = True) -> Iterator[None]:
-    """Work in the background for the length of the block, then hand unfinished tasks back.
-
-    A resident worker also starts scheduled jobs and upkeep.
-    """
-    worker = _Worker(db, resident)
+def working(db: Database) -> Iterator[None]:
+    """Work in the background for the length of the block, then hand unfinished tasks back."""
+    worker = _Worker(db)
     supervisor = threading.Thread(target=worker.supervise, name="supervisor")
     supervisor.start()
     try:
@@ -39,13 +36,13 @@ def working(db: Database, *, resident: bool = True) -> Iterator[None]:
 
 
 class _Worker:
-    def __init__(self, db: Database, resident: bool) -> None:
+    def __init__(self, db: Database) -> None:
         self.db = db
         self.closing = threading.Event()
         self.tasks: dict[str, Job] = {}
         self.idle = threading.Condition()
-        self.upkeep = Upkeep() if resident else None
-        self.heartbeat = presence.Heartbeat(uuid.uuid4().hex, resident)
+        self.upkeep = Upkeep()
+        self.heartbeat = presence.Heartbeat(uuid.uuid4().hex)
         with db.write() as conn:
             self.heartbeat.beat(conn)
         self.queues = Queues(db, self.heartbeat.worker_id, self.perform)
@@ -109,8 +106,7 @@ class _Worker:
         with self.db.write() as conn:
             self.queues.requeue_orphans(conn)
         self.queues.forget_settled()
-        if self.upkeep:
-            self.upkeep.tend(self.db)
+        self.upkeep.tend(self.db)
 
     def _report_progress(self, conn: Connection) -> None:
         for task_id, job in dict(self.tasks).items():

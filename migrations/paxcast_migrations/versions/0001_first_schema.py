@@ -190,7 +190,6 @@ def upgrade() -> None:
     op.create_table(
         "workers",
         sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("resident", sa.Boolean(), nullable=False),
         sa.Column("seen_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),
     )

@@ -10,14 +10,14 @@ from sqlalchemy import update
 
 from paxcast import clock
 from paxcast.errors import Conflict, Invalid, TooMany
-from paxcast.jobs import presence, running, schedules, service, tables
+from paxcast.jobs import presence, running, schedules, service, tables, waiting
 from paxcast.jobs.context import Job, JobKind, Stopped
 from paxcast.jobs.kinds import KINDS
 from paxcast.jobs.schemas import JobSettings
 from paxcast.jobs.upkeep import Upkeep
 from paxcast.jobs.worker import working
 from paxcast.store import revisions
-from paxcast_models.errors import UnfitData
+from paxcast_models.errors import PaxcastError, UnfitData
 from tests.conftest import run_job, run_queued
 
 
@@ -147,8 +147,22 @@ def test_a_job_that_a_restore_brought_back_runs_again(db, define):
     assert look(db, job_id)[1] == 2
 
 
+def test_a_command_runs_its_own_job_and_obeys_a_cancel_from_elsewhere(db, define):
+    def cancelled_midway(job):
+        with db.write() as conn:
+            service.cancel(conn, job.id)
+        while True:
+            job.checkpoint()
+
+    define()
+    assert waiting.run(db, Chore()).result == {"saves": 1}
+    define(cancelled_midway)
+    with pytest.raises(PaxcastError, match="cancelled"):
+        waiting.run(db, Chore())
+
+
 def test_only_a_silent_worker_is_given_up(db):
-    watcher, healthy, silent = (presence.Heartbeat(name, True) for name in ("watcher", "healthy", "silent"))
+    watcher, healthy, silent = (presence.Heartbeat(name) for name in ("watcher", "healthy", "silent"))
     with db.write() as conn:
         silent.beat(conn)
         for _ in range(presence.MISSED_BEATS + 1):
