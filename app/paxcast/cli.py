@@ -1,5 +1,6 @@
 """The `paxcast` command: every feature's commands, and errors in plain words."""
 
+import io
 import logging
 import os
 import sys
@@ -67,6 +68,8 @@ for name, group in GROUPS.items():
 def main() -> None:
     # Paxcast spreads work over the cores itself, and OpenBLAS's idle threads would spin on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a station's name need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     logs.configure(logging.ERROR)
     try:
         app(prog_name="paxcast")

@@ -81,13 +81,14 @@ def covering(conn: Connection, edition: Edition, wanted: Sequence[Market]) -> pl
 def named(rows: pl.DataFrame, roster: Roster, method: str) -> pl.DataFrame:
     """Rows of `outlook` as COLUMNS, in ORDER."""
     past, lender = pl.col("past_departures"), pl.col("borrowed_from")
+    counted = pl.format("{} past departure{}", past, pl.when(past == 1).then(pl.lit("")).otherwise(pl.lit("s")))
     note = (
         pl.when(pl.col("forecast").is_null())
         .then(pl.lit("No history: neither this series nor its market has past departures to go by. Name a lender."))
         .when(lender.is_not_null())
-        .then(pl.format("Borrows the history of {}, having {} past departures of its own.", lender, past))
+        .then(pl.format("Borrows the history of {}, having {} of its own.", lender, counted))
         .when(past < THIN)
-        .then(pl.format("Thin history: only {} past departures.", past))
+        .then(pl.format("Thin history: only {}.", counted))
     )
     lenders = roster.names.select(lender_id="series_id", borrowed_from="label")
     rows = roster.names.join(rows.sort("departure_date"), on="series_id", maintain_order="left_right")

@@ -23,7 +23,7 @@ _WORDING = {  # when it is low, and when it is high
     "recency": ("Travelled recently", ""),
     "trend": ("", "Travel picked up in the second half of the window"),
     "tenure": ("Is newer than most", "Has been a passenger longer than most"),
-    "travel_days": ("", "Has a longer record of trips than most"),
+    "travel_days": ("", "Has travelled on more days than most"),
     "day_spend": ("", "Pays more per day of travel than most"),
     "age": ("Is younger than most", "Is older than most"),
     "holiday_share": ("Seldom travels on holidays", "Often travels on holidays"),
