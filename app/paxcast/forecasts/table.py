@@ -15,7 +15,6 @@ from paxcast.sales.series import NAMES
 from paxcast.store import derived
 from paxcast.store.memory import remember
 from paxcast.store.tables import derived_frames
-from paxcast_models import codec
 from paxcast_models.booking.borrowing import THIN
 from paxcast_models.booking.curves import HISTORY
 from paxcast_models.booking.forecaster import Forecaster
@@ -111,16 +110,14 @@ def _take_stock(conn: Connection, edition: Edition, wanted: Sequence[Market]) ->
     rows, stamps = pl.DataFrame(schema=SCHEMA), set[str]()
     if derived.is_kept(conn, _ROWS, edition.stamp):
         state = conn.scalar(select(derived_frames.c.stamp).filter_by(name=_MARKETS))
-        rows, stamps = remember(conn, _ROWS, state, lambda: (_kept(conn, _ROWS), set(_kept(conn, _MARKETS)["stamp"])))
+        rows, stamps = remember(
+            conn, _ROWS, state, lambda: (derived.read(conn, _ROWS), set(derived.read(conn, _MARKETS)["stamp"]))
+        )
     current = [
         member.id for market in wanted if market.stamp in stamps for member in market.members if not member.guest
     ]
     outdated = [market for market in wanted if market.stamp not in stamps]
     return rows.filter(pl.col("series_id").is_in(current)), markets.shards(conn, outdated, edition.basis.as_of, HISTORY)
-
-
-def _kept(conn: Connection, name: str) -> pl.DataFrame:
-    return codec.decode(conn.execute(select(derived_frames.c.frame).filter_by(name=name)).scalar_one(), pl.DataFrame)
 
 
 def forecast_shard(job: Job, task: Task) -> pl.DataFrame:

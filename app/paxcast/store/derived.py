@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 from sqlalchemy import Connection, delete, insert, select
 
+from paxcast.store import bulk
 from paxcast.store.database import lock
 from paxcast.store.memory import remember
 from paxcast.store.tables import derived_frames
@@ -15,10 +16,15 @@ def frame(conn: Connection, name: str, stamp: str, compute: Callable[[], pl.Data
     """The frame for this stamp: from memory, else as a job kept it, else worked out now."""
 
     def fetch() -> pl.DataFrame:
-        kept = conn.scalar(select(derived_frames.c.frame).filter_by(name=name, stamp=stamp))
-        return compute() if kept is None else codec.decode(kept, pl.DataFrame)
+        return read(conn, name) if is_kept(conn, name, stamp) else compute()
 
     return remember(conn, name, stamp, fetch)
+
+
+def read(conn: Connection, name: str) -> pl.DataFrame:
+    """The frame that is kept under this name, whatever its stamp."""
+    ((kept,),) = bulk.read_lists(conn, select(derived_frames.c.frame).filter_by(name=name))
+    return codec.decode(kept, pl.DataFrame)
 
 
 def is_kept(conn: Connection, name: str, stamp: str) -> bool:
