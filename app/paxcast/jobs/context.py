@@ -1,5 +1,6 @@
 """What a feature's job is given, and what it must give back."""
 
+import math
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, delete, func, insert, select
 from paxcast.jobs import presence
 from paxcast.jobs.schemas import JobSettings
 from paxcast.jobs.tables import job_shards
+from paxcast.store import bulk
 from paxcast.store.database import Database
 from paxcast_models import codec
 from paxcast_models.errors import PaxcastError
@@ -20,6 +22,9 @@ from paxcast_models.progress import Progress, silent
 S = TypeVar("S", bound=JobSettings)
 In = TypeVar("In")
 Out = TypeVar("Out")
+
+BUNDLES_PER_WORKER = 8
+"""Shards travel in bundles: few enough to outweigh the wait in the queue, and enough to even out the workers' loads."""
 
 Save = Callable[[Connection], Mapping[str, object]]
 """Stores what a job worked out and returns its result, in the one transaction that marks the job as succeeded.
@@ -67,49 +72,52 @@ class Job:
         `function` is a module-level function of Paxcast's, whose annotated types `codec` can carry.
         """
         with self.db.read() as conn:
-            alone = len(shards) < 2 or presence.count_live(conn) < 2
+            workers = presence.count_live(conn)
 
-        def report(done: int) -> None:
+        def report(share: float) -> None:
             self.checkpoint()
-            progress(done / max(len(shards), 1), activity)
+            progress(share, activity)
 
         report(0)
-        return (self._map_here if alone else self._map_everywhere)(function, shards, report)
+        if len(shards) < 2 or workers < 2:
+            return self._map_here(function, shards, report)
+        size = math.ceil(len(shards) / (workers * BUNDLES_PER_WORKER))
+        return self._map_everywhere(function, [shards[at : at + size] for at in range(0, len(shards), size)], report)
 
     def _map_here(
-        self, function: Callable[["Job", In], Out], shards: Sequence[In], report: Callable[[int], None]
+        self, function: Callable[["Job", In], Out], shards: Sequence[In], report: Callable[[float], None]
     ) -> list[Out]:
         parallel = Parallel(n_jobs=-1 if len(shards) > 1 else 1, prefer="threads", return_as="generator", batch_size=1)
         outputs = []
         for output in parallel(delayed(function)(self, shard) for shard in shards):
             outputs.append(output)
-            report(len(outputs))
+            report(len(outputs) / len(shards))
         return outputs
 
     def _map_everywhere(
-        self, function: Callable[["Job", In], Out], shards: Sequence[In], report: Callable[[int], None]
+        self, function: Callable[["Job", In], Out], bundles: Sequence[Sequence[In]], report: Callable[[float], None]
     ) -> list[Out]:
         batch = uuid.uuid4().hex
         ours = job_shards.c.id.startswith(batch)
         common = {"job_id": self.id, "function": f"{function.__module__}:{function.__name__}", "attempts": 0}
         with self.db.write() as conn:
-            for position, shard in enumerate(shards):
-                row = {"id": f"{batch}-{position}", "position": position, "input": codec.encode(shard)}
+            for position, bundle in enumerate(bundles):
+                row = {"id": f"{batch}-{position}", "position": position, "input": codec.encode(bundle)}
                 conn.execute(insert(job_shards).values(common | row))
 
         done, tally = 0, select(func.count(job_shards.c.output), func.max(job_shards.c.reason)).where(ours)
-        while done < len(shards):
+        while done < len(bundles):
             time.sleep(0.1)
             with self.db.read() as conn:
                 done, reason = conn.execute(tally).one()
             if reason:
                 raise PaxcastError(reason)
-            report(done)
+            report(done / len(bundles))
 
         with self.db.write() as conn:
-            outputs = conn.scalars(select(job_shards.c.output).where(ours).order_by(job_shards.c.position)).all()
+            (outputs,) = bulk.read_lists(conn, select(job_shards.c.output).where(ours).order_by(job_shards.c.position))
             conn.execute(delete(job_shards).where(ours))
-        if len(outputs) < len(shards):  # ending a job removes its shards
+        if len(outputs) < len(bundles):  # ending a job removes its shards
             raise Stopped
         kind: Any = get_type_hints(function)["return"]
-        return [codec.decode(output, kind) for output in outputs]
+        return [output for bundle in outputs for output in codec.decode(bundle, list[kind])]

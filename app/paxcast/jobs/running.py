@@ -2,10 +2,10 @@
 
 import pkgutil
 from collections.abc import Callable
-from typing import get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import Connection, Table, delete, update
+from sqlalchemy import Connection, Table, delete, select, update
 
 from paxcast import logs
 from paxcast.auth import audit
@@ -14,6 +14,7 @@ from paxcast.jobs.context import Job, Stopped
 from paxcast.jobs.kinds import KINDS
 from paxcast.jobs.schemas import UNFINISHED, Status
 from paxcast.jobs.tables import job_shards, jobs
+from paxcast.store import bulk
 from paxcast.store.database import OUTAGES
 from paxcast_models import codec
 from paxcast_models.errors import PaxcastError
@@ -51,19 +52,20 @@ def run_job(job: Job) -> None:
 def run_shard(job: Job, shard_id: str) -> None:
     shard = update(job_shards).filter_by(id=shard_id, output=None, reason=None)
     with job.db.write() as conn:
-        row = conn.execute(shard.values(attempts=job_shards.c.attempts + 1).returning(job_shards)).first()
-    if row is None:
-        return
+        taken = shard.values(attempts=job_shards.c.attempts + 1).returning(*job_shards.c["function", "attempts"])
+        if (row := conn.execute(taken).first()) is None:
+            return
+        ((bundle,),) = bulk.read_lists(conn, select(job_shards.c.input).filter_by(id=shard_id))
 
     def work() -> None:
         if not row.function.startswith("paxcast."):
             raise PaxcastError("A shard names a function that is not Paxcast's.")
         function = pkgutil.resolve_name(row.function)
-        _, input_kind, _ = get_type_hints(function).values()
-        output = codec.encode(function(job, codec.decode(row.input, input_kind)))
+        kind: Any = list(get_type_hints(function).values())[1]
+        output = codec.encode([function(job, given) for given in codec.decode(bundle, list[kind])])
         with job.db.write() as conn:
             conn.execute(shard.values(output=output))
-        logs.event("shard done", job_id=job.id, position=row.position)
+        logs.event("shard done", job_id=job.id)
 
     _attempt(job, row.attempts, work, lambda conn, reason: conn.execute(shard.values(reason=reason)))
 

@@ -21,7 +21,7 @@ jobs = Table(
     Column("finished_at", Moment),
 )
 
-# Rows live only while their job waits for them.
+# A row is a bundle of shards. Rows live only while their job waits for them.
 job_shards = Table(
     "job_shards",
     metadata,
