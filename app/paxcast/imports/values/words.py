@@ -79,54 +79,10 @@ _STATUSES = {
 _STATUS_BY_WORD = {word: status for status, words in _STATUSES.items() for word in words.split()}
 
 _DOLLARS = "USD AUD BRL CAD HKD MXN NZD SGD TWD ARS CLP COP"
+_CODES = f"""{_DOLLARS} AED BHD CHF CNY CZK DKK EGP EUR GBP HUF IDR ILS INR JPY KES KRW KWD MAD MOP MYR NGN NOK OMR
+    PHP PKR PLN QAR RON RUB SAR SEK THB TRY UAH VND ZAR"""
 _CURRENCIES = {
-    **{code: code for code in _DOLLARS.split()},
-    **{
-        code: code
-        for code in [
-            "AED",
-            "BHD",
-            "CHF",
-            "CNY",
-            "CZK",
-            "DKK",
-            "EGP",
-            "EUR",
-            "GBP",
-            "HUF",
-            "IDR",
-            "ILS",
-            "INR",
-            "JPY",
-            "KES",
-            "KRW",
-            "KWD",
-            "MAD",
-            "MOP",
-            "MYR",
-        ]
-    },
-    **{
-        code: code
-        for code in [
-            "NGN",
-            "NOK",
-            "OMR",
-            "PHP",
-            "PKR",
-            "PLN",
-            "QAR",
-            "RON",
-            "RUB",
-            "SAR",
-            "SEK",
-            "THB",
-            "TRY",
-            "UAH",
-            "VND",
-            "ZAR",
-        ]
-    },
+    **{code: code for code in _CODES.split()},
     **dict.fromkeys(["元", "RMB", "人民币", "CN¥"], "CNY"),
     **dict.fromkeys(["€", "EURO", "欧元"], "EUR"),
     "$": _DOLLARS,
