@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from paxcast.sales.series import NAMES
+from paxcast.data.sales.series import NAMES
 from paxcast_models.alerts import EARLY, HISTORY, WEEKS, find_alerts
 from paxcast_models.simulation import simulate_sales
 

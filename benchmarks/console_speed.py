@@ -14,18 +14,18 @@ from itertools import islice
 import polars as pl
 from harness import DATABASES, KEY, duration, medians, report, scratch_database, serving
 
-from paxcast.forecasts.schemas import BacktestSettings, TrainForecasts
-from paxcast.jobs import running
-from paxcast.jobs import service as jobs
-from paxcast.jobs.context import Job
-from paxcast.jobs.kinds import KINDS
-from paxcast.overrides import service as overrides
-from paxcast.overrides.schemas import NewOverride
-from paxcast.passengers.schemas import PassengerTraining
-from paxcast.sales import service as sales
-from paxcast.store import copying
-from paxcast.store.database import open_database
-from paxcast.trips import service as trips
+from paxcast.data.sales import service as sales
+from paxcast.data.trips import service as trips
+from paxcast.entry import copying
+from paxcast.entry.job_kinds import KINDS
+from paxcast.loyalty.schemas import PassengerTraining
+from paxcast.platform.jobs import running
+from paxcast.platform.jobs import service as jobs
+from paxcast.platform.jobs.context import Job
+from paxcast.platform.store.database import open_database
+from paxcast.revenue.forecasts.overrides import service as overrides
+from paxcast.revenue.forecasts.overrides.schemas import NewOverride
+from paxcast.revenue.forecasts.schemas import BacktestSettings, TrainForecasts
 from paxcast_models.progress import silent
 from paxcast_models.simulation import sales_batches, simulate_trips, trip_batches, world
 
@@ -36,7 +36,7 @@ SEEN = pl.col("departure_date") - pl.duration(days="days_before")
 def run(db, settings):
     with db.write() as conn:
         job = jobs.submit(conn, settings)
-    running.run_job(Job(job.id, db))
+    running.run_job(Job(job.id, db), KINDS)
     with db.read() as conn:
         job = jobs.get(conn, job.id)
     assert job.status == "succeeded", job.reason

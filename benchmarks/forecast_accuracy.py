@@ -19,7 +19,7 @@ from types import SimpleNamespace
 import polars as pl
 from harness import paxcast, scratch_database
 
-from paxcast.sales.series import NAMES
+from paxcast.data.sales.series import NAMES
 from paxcast_models.calendar import Calendar
 from paxcast_models.simulation import simulate_sales, world
 

@@ -20,11 +20,12 @@ import polars as pl
 import sqlalchemy as sa
 from harness import DATABASES, KEY, environment, free_port, measure, paxcast, report, running, scratch_database, serving
 
-from paxcast.forecasts.schemas import RefreshForecasts
-from paxcast.jobs import waiting
-from paxcast.sales import service as sales
-from paxcast.store import bulk
-from paxcast.store.database import open_database
+from paxcast.data.sales import service as sales
+from paxcast.platform.jobs import waiting
+from paxcast.platform.store import bulk
+from paxcast.platform.store.database import open_database
+from paxcast.revenue.forecasts.open_departures import REFRESH
+from paxcast.revenue.forecasts.schemas import RefreshForecasts
 from paxcast_models.booking.methods import NAMES
 from paxcast_models.simulation import sales_batches, world
 
@@ -63,7 +64,7 @@ def nightly(url, kind, snapshot):
             started = time.perf_counter()
             with db.write() as conn:
                 sales.merge(conn, rows)
-            waiting.run(db, RefreshForecasts())
+            waiting.run(db, REFRESH, RefreshForecasts())
             report(f"{name} ({rows.height:,} rows) stored and forecast, {kind}", time.perf_counter() - started)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import polars as pl
 from harness import DATABASES, measure, medians, paxcast, report, scratch_database, serving
 
-from paxcast.exports import files
+from paxcast.files.exports import files
 from paxcast_models.simulation import sales_batches, trip_batches
 
 END, SEED = date(2025, 6, 30), 41

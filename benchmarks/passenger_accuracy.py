@@ -18,8 +18,8 @@ import passenger_peers as peers
 from harness import paxcast, scratch_database
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from paxcast.registry import service as registry
-from paxcast.store.database import open_database
+from paxcast.platform.registry import service as registry
+from paxcast.platform.store.database import open_database
 from paxcast_models.simulation import simulate_trips
 
 REAL = [("cdnow", date(1997, 12, 30), 182, "US"), ("online_retail", date(2011, 8, 5), 124, "GB")]

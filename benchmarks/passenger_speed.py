@@ -32,13 +32,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from paxcast.jobs import waiting
-from paxcast.passengers.basis import active_model
-from paxcast.passengers.bodies import ARROW
-from paxcast.passengers.schemas import Scoring
-from paxcast.store import bulk
-from paxcast.store.database import open_database
-from paxcast.trips import service as trips
+from paxcast.data.trips import service as trips
+from paxcast.loyalty.bodies import ARROW
+from paxcast.loyalty.context import active_model
+from paxcast.loyalty.schemas import Scoring
+from paxcast.loyalty.scoring import JOB as SCORING
+from paxcast.platform.jobs import waiting
+from paxcast.platform.store import bulk
+from paxcast.platform.store.database import open_database
 from paxcast_models.passenger import network
 from paxcast_models.passenger.columns import ATTRIBUTES
 from paxcast_models.passenger.examples import Rows
@@ -208,7 +209,7 @@ def stored(kind, passengers):
             used = paxcast(url, *command)
             report(f"{work} from the command line, {size}", used.seconds, note=f"{used.peak_mb:,.0f} MB")
         with open_database(url) as db:
-            report(f"The scoring job, {size}", medians(lambda: waiting.run(db, Scoring()), repeats=1)[0])
+            report(f"The scoring job, {size}", medians(lambda: waiting.run(db, SCORING, Scoring()), repeats=1)[0])
 
         wanted = features["passenger_id"].sample(100_000, seed=0, shuffle=True).to_list()
         with harness.serving(url) as client:

@@ -18,15 +18,15 @@ import polars as pl
 import psutil
 from harness import PAXCAST, environment, report, scratch_database
 
-from paxcast.forecasts.schemas import TrainForecasts
-from paxcast.jobs import presence
-from paxcast.jobs import service as jobs
-from paxcast.passengers.schemas import PassengerTraining
-from paxcast.sales import service as sales
-from paxcast.schemas import Page
-from paxcast.store.database import open_database
-from paxcast.trips import histories
-from paxcast.trips import service as trips
+from paxcast.data.sales import service as sales
+from paxcast.data.trips import histories
+from paxcast.data.trips import service as trips
+from paxcast.loyalty.schemas import PassengerTraining
+from paxcast.platform.jobs import heartbeats
+from paxcast.platform.jobs import service as jobs
+from paxcast.platform.schemas import Page
+from paxcast.platform.store.database import open_database
+from paxcast.revenue.forecasts.schemas import TrainForecasts
 from paxcast_models.simulation import sales_batches, trip_batches, world
 
 SERIES, PASSENGERS, SEED = 10_000, 3_100_000, 2027
@@ -64,7 +64,7 @@ def settle(db, workers):
         time.sleep(1)
         assert all(worker.poll() is None for worker in workers), "a worker died"
         with db.read() as conn:
-            quiet = 0 if jobs.unfinished(conn) or presence.count_live(conn) < len(workers) else quiet + 1
+            quiet = 0 if jobs.unfinished(conn) or heartbeats.count_live(conn) < len(workers) else quiet + 1
 
 
 def time_jobs(db, url, settings, count):

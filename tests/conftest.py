@@ -13,12 +13,13 @@ from fastapi.testclient import TestClient
 from hypothesis import settings
 from sqlalchemy import make_url
 
-from paxcast.jobs import running
-from paxcast.jobs import service as jobs
-from paxcast.jobs.context import Job
-from paxcast.store import copying
-from paxcast.store.database import open_database
-from paxcast.web.app import create_app
+from paxcast.entry import copying
+from paxcast.entry.api import create_app
+from paxcast.entry.job_kinds import KINDS
+from paxcast.platform.jobs import running
+from paxcast.platform.jobs import service as jobs
+from paxcast.platform.jobs.context import Job
+from paxcast.platform.store.database import open_database
 from paxcast_models.progress import silent
 
 ADMIN_KEY = "key-for-tests"
@@ -59,7 +60,7 @@ def run_queued(db):
     with db.read() as conn:
         queued = jobs.unfinished(conn)
     for job in queued:
-        running.run_job(Job(job.id, db))
+        running.run_job(Job(job.id, db), KINDS)
     with db.read() as conn:
         return [jobs.get(conn, job.id) for job in queued]
 

@@ -1,5 +1,5 @@
 """`python -m paxcast`."""
 
-from paxcast.cli import main
+from paxcast.entry.cli import main
 
 main()

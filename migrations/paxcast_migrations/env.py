@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 from alembic import context
 
-from paxcast.store.database import open_database
-from paxcast.tables import metadata
+from paxcast.entry.tables import metadata
+from paxcast.platform.store.database import open_database
 
 with ExitStack() as stack:
     connection = context.config.attributes.get("connection")

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from paxcast.sales import service
+from paxcast.data.sales import service
 
 AS_OF = date(2025, 6, 30)  # a Monday
 LEAD = 20

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.harness import KEY, serving
-from paxcast.exports.files import write
+from paxcast.files.exports.files import write
 from paxcast_models.simulation import simulate_sales, simulate_trips
 
 PATIENCE = 120_000  # milliseconds

@@ -13,11 +13,11 @@ import httpx2
 import psutil
 import pytest
 
-from paxcast.forecasts.schemas import TrainForecasts
-from paxcast.passengers.schemas import PassengerTraining
-from paxcast.sales import service as sales
-from paxcast.store.database import open_database
-from paxcast.trips import service as trips
+from paxcast.data.sales import service as sales
+from paxcast.data.trips import service as trips
+from paxcast.loyalty.schemas import PassengerTraining
+from paxcast.platform.store.database import open_database
+from paxcast.revenue.forecasts.schemas import TrainForecasts
 from paxcast_models.simulation import simulate_sales, simulate_trips
 from tests.conftest import ADMIN_KEY, new_database, run_job
 

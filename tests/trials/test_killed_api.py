@@ -9,9 +9,9 @@ import httpx2
 import polars as pl
 import pytest
 
-from paxcast.sales import curves
-from paxcast.sales.schemas import Departures
-from paxcast.trips import histories
+from paxcast.data.sales import curves
+from paxcast.data.sales.schemas import Departures
+from paxcast.data.trips import histories
 from paxcast_models.simulation import simulate_sales, simulate_trips
 from tests.trials.conftest import CSV, LONG, until
 

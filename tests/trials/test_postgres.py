@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from paxcast.store.database import open_database
+from paxcast.platform.store.database import open_database
 from tests.conftest import POSTGRES, admin_client, copy_store
 from tests.trials.conftest import JOBS, LONG, Deployment, finished, under_load, until, usual_reads
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from paxcast.forecasts.schemas import BacktestSettings, RefreshForecasts, TrainForecasts
-from paxcast.passengers.schemas import Scoring
-from paxcast.sales import service as sales
-from paxcast.store.database import open_database
-from paxcast.trips import service as trips
+from paxcast.data.sales import service as sales
+from paxcast.data.trips import service as trips
+from paxcast.loyalty.schemas import Scoring
+from paxcast.platform.store.database import open_database
+from paxcast.revenue.forecasts.schemas import BacktestSettings, RefreshForecasts, TrainForecasts
 from paxcast_models.simulation import simulate_sales, simulate_trips
 from tests.conftest import admin_client, new_database, run_job
 from tests.trials.conftest import JOBS, LONG, finished, until

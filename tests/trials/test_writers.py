@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
-from paxcast.store.database import open_database
+from paxcast.platform.store.database import open_database
 from paxcast_models.simulation import simulate_sales, simulate_trips
 from tests.conftest import admin_client, new_database
 from tests.trials.conftest import CSV, LONG, under_load

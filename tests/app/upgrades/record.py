@@ -15,9 +15,9 @@ from pathlib import Path
 
 import polars as pl
 
-from paxcast.jobs.kinds import KINDS
-from paxcast.registry.service import FORMAT_VERSION
-from paxcast.store.database import open_database
+from paxcast.entry.job_kinds import KINDS
+from paxcast.platform.registry.service import FORMAT_VERSION
+from paxcast.platform.store.database import open_database
 from paxcast_models.simulation import simulate_sales, simulate_trips
 from tests.conftest import admin_client, copy_store, new_database, run_job, run_queued
 

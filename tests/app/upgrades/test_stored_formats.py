@@ -8,9 +8,9 @@ import psycopg
 import pytest
 from sqlalchemy import delete, make_url
 
-from paxcast.registry.service import FORMAT_VERSION
-from paxcast.store.database import open_database
-from paxcast.store.tables import derived_frames
+from paxcast.platform.registry.service import FORMAT_VERSION
+from paxcast.platform.store.database import open_database
+from paxcast.platform.store.tables import derived_frames
 from tests.conftest import POSTGRES, admin_client, new_database
 
 pytestmark = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

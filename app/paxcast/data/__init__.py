@@ -1,0 +1,1 @@
+"""What users store: the timetable, sales, trips and calendars."""

@@ -1,0 +1,73 @@
+"""The application: every feature's routes around one database."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from paxcast.data.calendars import routes as calendars
+from paxcast.entry import health
+from paxcast.entry import job_routes as jobs
+from paxcast.entry.console import routes as console
+from paxcast.files.exports import routes as exports
+from paxcast.files.imports import routes as imports
+from paxcast.loyalty import routes as passengers
+from paxcast.platform.auth import routes as auth
+from paxcast.platform.auth.gate import Gate
+from paxcast.platform.http import problems
+from paxcast.platform.http.traffic import Traffic
+from paxcast.platform.registry import routes as registry
+from paxcast.platform.store.database import Database
+from paxcast.revenue.alerts import routes as alerts
+from paxcast.revenue.forecasts import routes as forecasts
+from paxcast.revenue.forecasts.departures import routes as departures
+from paxcast.revenue.forecasts.issued import routes as issued
+from paxcast.revenue.forecasts.overrides import routes as overrides
+
+ROUTERS = [  # tried in this order, so the busiest come first
+    passengers.router,
+    forecasts.router,
+    imports.router,
+    exports.router,
+    departures.router,
+    issued.router,
+    overrides.router,
+    alerts.router,
+    calendars.router,
+    jobs.router,
+    registry.router,
+    auth.router,
+    health.probes,
+    health.router,
+    console.router,
+]
+
+
+def create_app(db: Database, admin_key: str | None) -> FastAPI:
+    app = FastAPIOffline(
+        title="Paxcast",
+        version=version("paxcast"),
+        summary="Final-sales forecasts from booking curves, and tomorrow's high-value passengers.",
+        description="Send `Authorization: Bearer KEY`. Each operation's `x-role` is the least role that it needs.",
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.db, app.state.gate = db, Gate(db, admin_key)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.add_middleware(Traffic)
+    problems.install(app)
+    _declare_shared_components(app)
+    return app
+
+
+def _declare_shared_components(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def openapi() -> dict[str, object]:
+        document = generate()
+        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,93 @@
+"""The `paxcast` command: every feature's commands, and errors in plain words."""
+
+import io
+import logging
+import os
+import sys
+
+import typer
+
+from paxcast.data.calendars import commands as calendars
+from paxcast.entry import server_commands
+from paxcast.entry import store_commands as store
+from paxcast.entry.demo import commands as demo
+from paxcast.files.exports import commands as exports
+from paxcast.files.imports import commands as imports
+from paxcast.loyalty import commands as passengers
+from paxcast.platform import logs
+from paxcast.platform.auth import commands as auth
+from paxcast.platform.jobs import commands as jobs
+from paxcast.platform.registry import commands as registry
+from paxcast.revenue.forecasts import commands as forecasts
+from paxcast_models.errors import PaxcastError
+
+app = typer.Typer(
+    help="Final-sales forecasts from booking curves, and tomorrow's high-value passengers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+train = typer.Typer(help="Train a model, save it as a new version and serve it.")
+export = typer.Typer(help="Write stored data to a file.")
+
+app.command()(demo.demo)
+app.command()(forecasts.forecast)
+app.command()(forecasts.backtest)
+app.command()(forecasts.borrow)
+train.command("forecasts")(forecasts.train)
+app.command()(passengers.classify)
+app.command()(passengers.prospects)
+app.command()(passengers.experiments)
+app.command()(passengers.erase)
+train.command("passengers")(passengers.train)
+export.command("sales")(exports.export_command("sales"))
+export.command("trips")(exports.export_command("trips"))
+export.command("features")(passengers.export_features)
+app.command()(server_commands.serve)
+app.command()(server_commands.worker)
+app.command()(store.migrate)
+app.command()(store.copy)
+app.command()(auth.audit_log)
+
+GROUPS = {
+    "import": imports.load,
+    "imports": imports.history,
+    "export": export,
+    "delete": exports.delete,
+    "train": train,
+    "models": registry.models,
+    "jobs": jobs.jobs,
+    "calendar": calendars.calendar,
+    "keys": auth.keys,
+    "simulate": demo.simulate,
+}
+for name, group in GROUPS.items():
+    app.add_typer(group, name=name, no_args_is_help=True)
+
+
+def main() -> None:
+    # Paxcast spreads work over the cores itself, and OpenBLAS's idle threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a station's name need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logs.configure(logging.ERROR)
+    try:
+        app(prog_name="paxcast")
+    except Exception as error:
+        sys.exit(f"Error: {_explain(error)}")
+
+
+def _explain(error: Exception) -> str:
+    """The message for an error that the user can act on; any other is raised again."""
+    from pydantic import ValidationError
+
+    from paxcast.platform.errors import invalid_fields
+    from paxcast.platform.store.database import OUTAGES
+
+    if isinstance(error, PaxcastError | OSError):
+        return str(error)
+    if isinstance(error, ValidationError):
+        return str(invalid_fields(error.errors()))
+    if isinstance(error, OUTAGES):
+        return f"The database is unavailable: {getattr(error, 'orig', error)}"
+    raise error

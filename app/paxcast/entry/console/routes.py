@@ -1,0 +1,22 @@
+"""Every page of the console."""
+
+from fastapi import APIRouter, Response
+
+from paxcast.entry.console import assets, sign_in
+from paxcast.entry.console.pages import accuracy, data, departure, departures, models, passengers, today
+from paxcast.entry.console.routing import console_router
+from paxcast.platform.errors import NotFound
+
+_others = console_router()
+
+
+@_others.get("/console/{_:path}")
+def no_such_page() -> Response:
+    raise NotFound("There is no such page.")
+
+
+GUARDED = [part.router for part in (sign_in, today, departures, departure, accuracy, passengers, data, models)]
+
+router = APIRouter()
+for part in (assets.router, sign_in.entrance, *GUARDED, _others):
+    router.include_router(part)

@@ -1,0 +1,23 @@
+"""`paxcast migrate` and `paxcast copy`."""
+
+from typing import Annotated
+
+import typer
+
+from paxcast.platform.terminal import progress_bar, reading, writing
+
+
+def migrate() -> None:
+    """Bring the database up to this release. Every other command does so too."""
+    with reading():
+        typer.echo("The database is up to date.")
+
+
+def copy(source: Annotated[str, typer.Argument(help="A database URL, such as sqlite:///paxcast.db.")]) -> None:
+    """Copy another store, with its models and keys, into the configured database, which must be empty."""
+    from paxcast.entry import copying
+    from paxcast.platform.store.database import open_database
+
+    with open_database(source, create=False) as db, db.read() as origin, writing() as target, progress_bar() as bar:
+        rows = copying.copy(origin, target, bar)
+    typer.echo(f"Copied {rows:,} rows.")

@@ -1,0 +1,91 @@
+"""Importing a file: all of it is read and checked first, and then stored in one transaction."""
+
+import io
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from typing import IO, Protocol
+
+from sqlalchemy import Connection
+
+from paxcast.files.imports import profiles, reader, records
+from paxcast.files.imports.findings import Findings
+from paxcast.files.imports.formats import detection
+from paxcast.files.imports.schemas import Kind, Options, Report
+from paxcast.files.imports.shapes.bookings import Bookings
+from paxcast.files.imports.shapes.sales import Sales
+from paxcast.files.imports.shapes.trips import Trips
+from paxcast.files.imports.wording import printable
+from paxcast.platform import audit, clock, logs
+from paxcast.platform.store.database import Database
+from paxcast_models.progress import Progress, silent, stage
+
+
+class Shape(reader.Collector, Protocol):
+    def store(self, conn: Connection, progress: Progress) -> Counter[str]: ...
+
+
+_SHAPES: dict[Kind, Callable[[Options, Findings], Shape]] = {
+    Kind.SALES: Sales,
+    Kind.BOOKINGS: Bookings,
+    Kind.TRIPS: Trips,
+}
+_SMALL_FILE = 64 << 10
+_large_files = threading.BoundedSemaphore(2)  # bounds the memory that one process spends on imports
+
+
+def import_file(
+    db: Database, kind: Kind, file: IO[bytes], options: Options, source: str, progress: Progress = silent
+) -> Report:
+    """Store all of a seekable file, or nothing. `source` is its name in the record of imports."""
+    with _large_files if file.seek(0, io.SEEK_END) > _SMALL_FILE else nullcontext():
+        store = prepare(db, kind, file, options, source, progress)
+        with db.write() as conn:
+            return store(conn)
+
+
+def prepare(
+    db: Database, kind: Kind, file: IO[bytes], options: Options, source: str, progress: Progress
+) -> Callable[[Connection], Report]:
+    """Read and check a file, holding no lock. The function that comes back stores it."""
+    with db.read() as conn:
+        options = profiles.apply(conn, options)
+    read = reader.read(kind, partial(detection.read, file), options, _SHAPES[kind], stage(progress, 0, 0.5))
+
+    def store(conn: Connection) -> Report:
+        # A dry run does the real work and takes it back, so its counts are those of the real import.
+        with conn.begin_nested() if options.dry_run else nullcontext() as trial:
+            counts = read.shape.store(conn, stage(progress, 0.5, 1))
+            if trial:
+                trial.rollback()
+        report = _report(kind, source, options, read, counts)
+        if not options.dry_run:
+            report.id = records.add(conn, report)
+            if options.save_profile:
+                profiles.put(conn, options.save_profile, options)
+        logs.event("import", kind=kind, rows=report.rows, dry_run=options.dry_run)
+        return report
+
+    return store
+
+
+def _report(kind: Kind, source: str, options: Options, read: reader.Pass[Shape], counts: Counter[str]) -> Report:
+    findings = read.findings
+    findings.ignore(findings.bad_rows, "faulty")
+    return Report(
+        kind=kind,
+        source=printable(source)[:200],
+        imported_at=clock.now(),
+        imported_by=audit.actor.get(),
+        dry_run=options.dry_run,
+        rows=findings.rows,
+        **dict(counts),
+        ignored=findings.ignored,
+        skipped=findings.faults,
+        columns=read.layout.describe(),
+        unused_columns=read.layout.unused,
+        formats=findings.formats,
+        notes=findings.notes,
+    )

@@ -1,0 +1,80 @@
+"""Numbers for the series of one file, so that its rows need not carry four names each."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import polars as pl
+
+from paxcast.data.sales import series
+from paxcast.files.imports import limits
+from paxcast.files.imports.rows import Rows
+from paxcast.platform.errors import Invalid
+
+CURVE = pl.col("series").cast(pl.Int64) * 2**18 + pl.col("departure_date").cast(pl.Int64)
+"""One number for a series and a departure, whose days since 1970 lie within ±2^17."""
+
+_NAMES = pl.col(series.NAMES)
+
+
+def read_names(rows: Rows) -> None:
+    rows.read("service")
+    rows.read_route()
+    rows.read("cabin")
+    # A pivot table names a group on its first row only, and the others must not pass for a series with no name.
+    outermost = next((rows.frame[name] for name in series.NAMES if rows.frame[name].count()), None)
+    if outermost is None or outermost[0] is None or outermost.null_count() <= outermost.count():
+        return
+    if not (outermost == outermost.shift()).any():
+        raise Invalid(
+            f"Column {rows.layout.column(outermost.name)} is filled on the first row of each group only, as in a pivot "
+            "table. Repeat the name on every row."
+        )
+
+
+class SeriesNumbers:
+    def __init__(self, cabins: Mapping[str, str]) -> None:
+        self._cabins = cabins
+        self._by_spelling: dict[tuple[str | None, ...], tuple[int, int]] = {}
+        self._by_key: dict[str, int] = {}
+        self._letters: dict[str, int] = {}
+        self._uses: Counter[tuple[str | None, ...]] = Counter()
+
+    def numbered(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Add each row's `series`, and its `letter`, which tells apart the booking letters of one cabin."""
+        # A series' rows mostly come together, so each run of them is looked up once.
+        starts = (
+            frame.lazy()
+            .select(pl.any_horizontal(_NAMES.ne_missing(_NAMES.shift()), pl.row_index() == 0))
+            .collect()
+            .to_series()
+        )
+        runs = frame.select(_NAMES).filter(starts)
+        run = starts.cum_sum() - 1
+        spellings = runs.with_columns(uses=run.rle().struct.field("len")).group_by(_NAMES).sum()
+        numbers = [self._number(tuple(spelling), uses) for *spelling, uses in spellings.iter_rows()]
+        known = spellings.hstack(pl.DataFrame(numbers, {"series": pl.Int32, "letter": pl.Int32}, orient="row"))
+        runs = runs.join(known, on=series.NAMES, how="left", nulls_equal=True, maintain_order="left")
+        return frame.hstack(runs.select("series", "letter")[run])
+
+    def names(self) -> pl.DataFrame:
+        """By number. Of a series' spellings the commonest is kept, whatever the order of the rows."""
+        ranked = sorted(
+            (-uses, self._tidied(spelling), self._by_spelling[spelling][0]) for spelling, uses in self._uses.items()
+        )
+        commonest = {number: names for _, names, number in reversed(ranked)}
+        rows = [commonest[number] for number in range(len(commonest))]
+        return pl.DataFrame(rows, dict.fromkeys(series.NAMES, pl.String), orient="row")
+
+    def _number(self, spelling: tuple[str | None, ...], uses: int) -> tuple[int, int]:
+        self._uses[spelling] += uses
+        if spelling not in self._by_spelling:
+            limits.check(len(self._by_spelling), limits.SERIES, "series", "Split the file by series.")
+            self._by_spelling[spelling] = (
+                self._by_key.setdefault(series.key_of(self._tidied(spelling)), len(self._by_key)),
+                self._letters.setdefault(series.fold(spelling[-1] or ""), len(self._letters)),
+            )
+        return self._by_spelling[spelling]
+
+    def _tidied(self, spelling: tuple[str | None, ...]) -> tuple[str, ...]:
+        *others, cabin = (name or "" for name in spelling)
+        return (*others, self._cabins.get(series.fold(cabin), cabin))

@@ -1,0 +1,1 @@
+"""What every feature stands on: the store, jobs, model versions, keys and HTTP."""

@@ -1,0 +1,93 @@
+"""Running one job or one shard to its end, whatever goes wrong on the way."""
+
+import pkgutil
+from collections.abc import Callable
+from typing import Any, get_type_hints
+
+from pydantic_core import to_jsonable_python
+from sqlalchemy import Connection, Table, delete, select, update
+
+from paxcast.platform import audit, logs
+from paxcast.platform.jobs import service
+from paxcast.platform.jobs.context import Job, Kinds, Stopped
+from paxcast.platform.jobs.schemas import UNFINISHED, Status
+from paxcast.platform.jobs.tables import job_shards, jobs
+from paxcast.platform.store import bulk
+from paxcast.platform.store.database import OUTAGES
+from paxcast_models import codec
+from paxcast_models.errors import PaxcastError
+
+MAX_ATTEMPTS = 3
+
+
+def run_job(job: Job, kinds: Kinds) -> None:
+    """Raises `Stopped` if interrupted, and one of `OUTAGES` if the database is lost; both leave the job unfinished."""
+    with job.db.write() as conn:
+        unfinished = update(jobs).filter_by(id=job.id).where(jobs.c.status.in_(UNFINISHED))
+        started = unfinished.values(status=Status.RUNNING, activity=job.activity, attempts=jobs.c.attempts + 1)
+        if (row := conn.execute(started.returning(jobs)).first()) is None:
+            return
+        conn.execute(delete(job_shards).filter_by(job_id=job.id))  # an earlier attempt's
+    audit.actor.set(row.requested_by)
+    logs.event("job started", job_id=job.id, kind=row.kind, attempt=row.attempts)
+
+    def work() -> None:
+        kind = kinds[row.kind]
+        save = kind.run(job, kind.settings.model_validate(row.settings))
+        with job.db.write() as conn:
+            result = to_jsonable_python(save(conn), inf_nan_mode="null")
+            if not service.finish(conn, job.id, Status.SUCCEEDED, progress=1.0, result=result):
+                raise Stopped
+        logs.event("job succeeded", job_id=job.id)
+
+    def fail(conn: Connection, reason: str) -> None:
+        service.finish(conn, job.id, Status.FAILED, reason=reason)
+        logs.event("job failed", job_id=job.id)
+
+    _attempt(job, row.attempts, work, fail)
+
+
+def run_shard(job: Job, shard_id: str) -> None:
+    shard = update(job_shards).filter_by(id=shard_id, output=None, reason=None)
+    with job.db.write() as conn:
+        taken = shard.values(attempts=job_shards.c.attempts + 1).returning(*job_shards.c["function", "attempts"])
+        if (row := conn.execute(taken).first()) is None:
+            return
+        ((bundle,),) = bulk.read_lists(conn, select(job_shards.c.input).filter_by(id=shard_id))
+
+    def work() -> None:
+        if not row.function.startswith("paxcast."):
+            raise PaxcastError("A shard names a function that is not Paxcast's.")
+        function = pkgutil.resolve_name(row.function)
+        kind: Any = list(get_type_hints(function).values())[1]
+        output = codec.encode([function(job, given) for given in codec.decode(bundle, list[kind])])
+        with job.db.write() as conn:
+            conn.execute(shard.values(output=output))
+        logs.event("shard done", job_id=job.id)
+
+    _attempt(job, row.attempts, work, lambda conn, reason: conn.execute(shard.values(reason=reason)))
+
+
+def hand_back(conn: Connection, table: Table, row_id: str) -> None:
+    """Forget an attempt that a shutdown cut short: it says nothing against the job."""
+    conn.execute(update(table).filter_by(id=row_id).values(attempts=table.c.attempts - 1))
+
+
+def _attempt(job: Job, number: int, work: Callable[[], None], fail: Callable[[Connection, str], object]) -> None:
+    try:
+        if number > MAX_ATTEMPTS:
+            raise PaxcastError(
+                f"Gave up after {MAX_ATTEMPTS} attempts, each of which lost its worker or the database. "
+                "Check that the workers have enough memory."
+            )
+        work()
+        return
+    except OUTAGES:
+        raise
+    except PaxcastError as error:
+        reason = str(error)
+    except Exception as error:
+        logs.event("job crashed", error, job_id=job.id)
+        reason = f"Paxcast failed with {type(error).__name__}. The worker's log has the details."
+    with job.db.write() as conn:
+        fail(conn, reason)

@@ -1,0 +1,1 @@
+"""Revenue management: forecasts, alerts and booking limits."""

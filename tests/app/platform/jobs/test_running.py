@@ -1,0 +1,192 @@
+"""The life of a job, with a kind made for the purpose. tests/trials does the same to real training runs."""
+
+import threading
+import time
+from datetime import timedelta
+from typing import Literal
+
+import pytest
+from sqlalchemy import update
+
+from paxcast.entry.job_kinds import KINDS
+from paxcast.platform import clock
+from paxcast.platform.errors import Conflict, Invalid, TooMany
+from paxcast.platform.jobs import heartbeats, running, schedules, service, tables, waiting
+from paxcast.platform.jobs.context import Job, JobKind, Stopped
+from paxcast.platform.jobs.schemas import JobSettings
+from paxcast.platform.jobs.upkeep import Upkeep
+from paxcast.platform.jobs.worker import working
+from paxcast.platform.store import revisions
+from paxcast_models.errors import PaxcastError, UnfitData
+from tests.conftest import run_job, run_queued
+
+
+class Chore(JobSettings):
+    kind: Literal["chore"] = "chore"
+    size: int = 1
+
+
+def save(conn):
+    return {"saves": revisions.bump(conn, "models")}
+
+
+@pytest.fixture
+def define(monkeypatch):
+    def define(work=lambda job: None, is_due=None):
+        monkeypatch.setitem(KINDS, "chore", JobKind(Chore, lambda job, settings: (work(job), save)[1], is_due))
+
+    return define
+
+
+def submit(db, **settings):
+    with db.write() as conn:
+        return service.submit(conn, Chore(**settings)).id
+
+
+def look(db, job_id):
+    with db.read() as conn:
+        return service.get(conn, job_id), revisions.current(conn)["models"]
+
+
+def await_job(db, job_id, condition):
+    for _ in range(1200):
+        if condition(job := look(db, job_id)[0]):
+            return job
+        time.sleep(0.05)
+    pytest.fail(f"the job stayed {job}")
+
+
+def test_a_repeated_request_joins_the_unfinished_job(db, define):
+    define()
+    first = submit(db)
+    assert submit(db) == first != submit(db, size=2)
+    assert [job.result for job in run_queued(db)] == [{"saves": 1}, {"saves": 2}]
+    assert submit(db) != first
+
+
+def test_the_queue_is_bounded(db, monkeypatch):
+    monkeypatch.setattr(service, "MAX_UNFINISHED", 1)
+    assert submit(db) == submit(db)
+    with pytest.raises(TooMany):
+        submit(db, size=2)
+
+
+def test_a_job_that_ran_twice_saves_once(db, define):
+    overlap = iter([lambda: running.run_job(Job(job_id, db), KINDS), lambda: None])
+    define(lambda job: next(overlap)())
+    job_id = submit(db)
+    with pytest.raises(Stopped):
+        running.run_job(Job(job_id, db), KINDS)
+    job, saves = look(db, job_id)
+    assert (job.status, job.attempts, saves) == ("succeeded", 2, 1)
+    with db.write() as conn, pytest.raises(Conflict, match="already succeeded"):
+        service.cancel(conn, job_id)
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [(UnfitData("needs 730 days"), "needs 730 days"), (KeyError("a passenger"), "Paxcast failed with KeyError")],
+)
+def test_a_failure_has_a_readable_reason(db, define, error, reason):
+    def fail(job):
+        raise error
+
+    define(fail)
+    job = run_job(db, Chore())
+    assert job.status == "failed"
+    assert job.reason.startswith(reason)
+    assert "passenger" not in job.reason
+
+
+def test_retries_are_bounded(db, define):
+    def die(job):
+        raise Stopped
+
+    define(die)
+    submit(db)
+    for _ in range(running.MAX_ATTEMPTS):
+        with pytest.raises(Stopped):
+            run_queued(db)
+    assert "Gave up after 3 attempts" in run_queued(db)[0].reason
+
+
+def test_a_worker_reports_progress_obeys_cancel_and_hands_back(db, define):
+    stopped = threading.Semaphore(0)
+
+    def endless(job):
+        try:
+            while True:
+                job.progress(0.5, "Halfway")
+                time.sleep(0.01)
+        finally:
+            stopped.release()
+
+    define(endless)
+    cancelled, interrupted = submit(db), submit(db, size=2)
+    with working(db, KINDS):
+        for job_id in (cancelled, interrupted):
+            await_job(db, job_id, lambda job: (job.progress, job.activity) == (0.5, "Halfway"))
+        with db.write() as conn:
+            service.cancel(conn, cancelled)
+        assert stopped.acquire(timeout=60)
+    define()
+    with working(db, KINDS):
+        finished = await_job(db, interrupted, lambda job: job.finished_at)
+    assert (finished.status, finished.attempts, finished.result) == ("succeeded", 1, {"saves": 1})
+    assert look(db, cancelled)[0].status == "cancelled"
+
+
+def test_a_job_that_a_restore_brought_back_runs_again(db, define):
+    define()
+    job_id = submit(db)
+    for _ in range(2):
+        with working(db, KINDS):
+            await_job(db, job_id, lambda job: job.status == "succeeded")
+        with db.write() as conn:
+            conn.execute(update(tables.jobs).values(status="running"))
+    assert look(db, job_id)[1] == 2
+
+
+def test_a_command_runs_its_own_job_and_obeys_a_cancel_from_elsewhere(db, define):
+    def cancelled_midway(job):
+        with db.write() as conn:
+            service.cancel(conn, job.id)
+        while True:
+            job.checkpoint()
+
+    define()
+    assert waiting.run(db, KINDS["chore"], Chore()).result == {"saves": 1}
+    define(cancelled_midway)
+    with pytest.raises(PaxcastError, match="cancelled"):
+        waiting.run(db, KINDS["chore"], Chore())
+
+
+def test_only_a_silent_worker_is_given_up(db):
+    watcher, healthy, silent = (heartbeats.Heartbeat(name) for name in ("watcher", "healthy", "silent"))
+    with db.write() as conn:
+        silent.beat(conn)
+        for _ in range(heartbeats.MISSED_BEATS + 1):
+            assert "silent" in heartbeats.registered(conn)
+            healthy.beat(conn), watcher.beat(conn)
+        assert heartbeats.registered(conn) == {"watcher", "healthy"}
+
+
+def test_a_schedule_fires_once_however_many_workers_look(db, define):
+    define()
+    with db.write() as conn:
+        plan = schedules.put(conn, "30 2 * * 1", Chore(size=3))
+        with pytest.raises(Invalid, match="cron"):
+            schedules.put(conn, "Mondays", Chore())
+    assert (plan.next_run.weekday(), plan.next_run.hour, plan.next_run.minute) == (0, 2, 30)
+    with db.write() as conn:
+        conn.execute(update(tables.schedules).values(next_run=clock.now() - timedelta(30)))
+    ran = [(Upkeep(KINDS).tend(db), run_queued(db))[1] for _ in range(2)]
+    assert [[job.settings["size"] for job in jobs] for jobs in ran] == [[3], []]
+
+
+def test_upkeep_runs_once_the_data_has_settled(db, define):
+    define(is_due=lambda conn: revisions.current(conn)["sales"] > revisions.current(conn)["models"])
+    upkeep = Upkeep(KINDS)
+    with db.write() as conn:
+        revisions.bump(conn, "sales")
+    assert [(upkeep.tend(db), len(run_queued(db)))[1] for _ in range(5)] == [0, 1, 0, 0, 0]
