@@ -66,7 +66,8 @@ def _declare_shared_components(app: FastAPI) -> None:
 
     def openapi() -> dict[str, object]:
         document = generate()
-        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        problem = problems.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= problem.pop("$defs") | {"Problem": problem}
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         return document
 

@@ -19,7 +19,7 @@ from paxcast.platform.auth import commands as auth
 from paxcast.platform.jobs import commands as jobs
 from paxcast.platform.registry import commands as registry
 from paxcast.revenue.forecasts import commands as forecasts
-from paxcast_models.errors import PaxcastError
+from paxcast_models.errors import PaxcastError, Remedy
 
 app = typer.Typer(
     help="Final-sales forecasts from booking curves, and tomorrow's high-value passengers.",
@@ -84,7 +84,9 @@ def _explain(error: Exception) -> str:
     from paxcast.platform.errors import invalid_fields
     from paxcast.platform.store.database import OUTAGES
 
-    if isinstance(error, PaxcastError | OSError):
+    if isinstance(error, PaxcastError):
+        return error.worded(Remedy.as_command_line)
+    if isinstance(error, OSError):
         return str(error)
     if isinstance(error, ValidationError):
         return str(invalid_fields(error.errors()))

@@ -15,6 +15,7 @@ from paxcast.platform.registry.schemas import ModelKind, ModelVersion
 from paxcast.platform.store import revisions
 from paxcast.platform.store.memory import remember
 from paxcast_models.calendar import Calendar
+from paxcast_models.errors import Remedy
 from paxcast_models.passenger.features import passenger_features
 from paxcast_models.passenger.model import PassengerModel
 from paxcast_models.passenger.settings import Settings
@@ -49,5 +50,5 @@ def resolve_day(conn: Connection, as_of: date | None) -> date | None:
 def active_model(conn: Connection) -> tuple[ModelVersion, PassengerModel]:
     version = registry.active(conn, ModelKind.PASSENGERS)
     if version is None:
-        raise Conflict("No passenger model is active. Train one: paxcast train passengers.")
+        raise Conflict("No passenger model is active.", Remedy("Train one", command="train passengers"))
     return version, registry.load(conn, version, PassengerModel)

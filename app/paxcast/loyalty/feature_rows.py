@@ -90,4 +90,4 @@ def _checked(values: NDArray[np.float64]) -> Columns:
 
 def _fault(row: np.intp, name: str, message: str) -> Invalid:
     field = f"passengers.{row}.{name}"
-    return Invalid(f"{field}: {message}", [{"field": field, "message": message}])
+    return Invalid(f"{field}: {message}", errors=[{"field": field, "message": message}])

@@ -16,7 +16,7 @@ from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind, ModelVersion
 from paxcast_models.calendar import Calendar
-from paxcast_models.errors import UnfitData
+from paxcast_models.errors import Remedy, UnfitData
 from paxcast_models.passenger.features import TRIP_COLUMNS
 from paxcast_models.passenger.report import Report
 from paxcast_models.passenger.settings import Settings
@@ -39,7 +39,7 @@ class Material:
 def gather(conn: Connection, asked: PassengerTraining, progress: Progress) -> Material:
     as_of, stored, calendar = resolve_day(conn, asked.as_of), histories.count(conn), calendars.load(conn)
     if as_of is None or not stored:
-        raise UnfitData("There are no trips to train on. Import some: paxcast import trips FILE.")
+        raise UnfitData("There are no trips to train on.", Remedy("Import some", command="import trips FILE"))
 
     def batches() -> Iterator[pl.DataFrame]:
         done = 0

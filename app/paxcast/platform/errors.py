@@ -1,4 +1,4 @@
-"""What can go wrong with a request. HTTP answers with `status`; the command line prints the same text."""
+"""What can go wrong with a request. HTTP answers with `status`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -6,19 +6,21 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from paxcast_models.errors import PaxcastError
+from paxcast_models.errors import PaxcastError, Remedy
 
 M = TypeVar("M", bound=BaseModel)
 
 
 class Refusal(PaxcastError):
-    """A request that was not carried out. The message says it all; `errors` itemises it for programs."""
+    """A request that was not carried out. `errors` itemises the faults for programs."""
 
     status = 400
 
-    def __init__(self, message: str, errors: Sequence[Mapping[str, object]] = ()) -> None:
-        super().__init__(message)
-        self.errors = errors
+    def __init__(
+        self, message: str, *remedies: Remedy, field: str | None = None, errors: Sequence[Mapping[str, object]] = ()
+    ) -> None:
+        super().__init__(message, *remedies, field=field)
+        self.errors = errors or ([{"field": field, "message": message}] if field else [])
 
 
 class Unauthorized(Refusal):
@@ -69,4 +71,4 @@ def invalid_fields(faults: Iterable[Mapping[str, Any]]) -> Invalid:
         for fault in islice(faults, 50)
     ]
     text = "; ".join(": ".join(filter(None, error.values())) for error in errors[:5])
-    return Invalid(text, errors)
+    return Invalid(text, errors=errors)

@@ -56,7 +56,7 @@ class Findings:
         if len(self.faults) > _MOST_IN_MESSAGE:
             lines.append("  and more.")
         lines.append(f"Correct the file, or leave such rows out with {option('skip_bad_rows')}.")
-        raise Invalid("\n".join(lines), [fault.model_dump(exclude_none=True) for fault in self.faults])
+        raise Invalid("\n".join(lines), errors=[fault.model_dump(exclude_none=True) for fault in self.faults])
 
     def _locate(self, row: int) -> tuple[str | None, int]:
         sheet, number = divmod(row, SHEET_STRIDE)

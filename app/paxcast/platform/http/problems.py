@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from paxcast.platform.errors import Invalid, Refusal, Unavailable, invalid_fields
 from paxcast.platform.store.database import OUTAGES
-from paxcast_models.errors import PaxcastError
+from paxcast_models.errors import PaxcastError, Remedy
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -35,6 +35,7 @@ class Problem(BaseModel):
     status: int = Field(examples=[422])
     detail: str = Field(examples=["level: Input should be less than 1"])
     errors: list[dict[str, Any]] = Field([], description="The faults one by one, where there may be several.")
+    remedies: list[Remedy] = Field([], description="What would put it right. `detail` ends with the same in words.")
 
 
 DECLARED: dict[int | str, dict[str, Any]] = {
@@ -44,8 +45,11 @@ DECLARED: dict[int | str, dict[str, Any]] = {
 DECLARED[400] = {"description": "Not valid HTTP, as when the URL is longer than 64 KiB.", "content": {"text/plain": {}}}
 
 
-def problem(status: int, detail: str, errors: Sequence[Mapping[str, object]] = ()) -> Response:
-    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(map(dict, errors)))
+def problem(
+    status: int, detail: str, errors: Sequence[Mapping[str, object]] = (), remedies: Sequence[Remedy] = ()
+) -> Response:
+    title, faults = HTTPStatus(status).phrase, list(map(dict, errors))
+    document = Problem(title=title, status=status, detail=detail, errors=faults, remedies=list(remedies))
     return Response(document.model_dump_json(), status, _HEADERS.get(status), MEDIA_TYPE)
 
 
@@ -68,14 +72,14 @@ def as_refusal(error: Exception) -> Refusal:
             refusal.status = error.status_code
             return refusal
         case PaxcastError():
-            return Invalid(str(error))
+            return Invalid(error.message, *error.remedies, field=error.field)
     return Unavailable("The database is unavailable or busy. Try again shortly.")
 
 
 def install(app: FastAPI) -> None:
     async def explain(request: Request, error: Exception) -> Response:
         refusal = as_refusal(error)
-        response = problem(refusal.status, str(refusal), refusal.errors)
+        response = problem(refusal.status, str(refusal), refusal.errors, refusal.remedies)
         if isinstance(error, HTTPException):
             response.headers.update(error.headers or {})
         return response

@@ -40,8 +40,8 @@ def run_job(job: Job, kinds: Kinds) -> None:
                 raise Stopped
         logs.event("job succeeded", job_id=job.id)
 
-    def fail(conn: Connection, reason: str) -> None:
-        service.finish(conn, job.id, Status.FAILED, reason=reason)
+    def fail(conn: Connection, error: PaxcastError) -> None:
+        service.finish(conn, job.id, Status.FAILED, reason=error.message, remedies=to_jsonable_python(error.remedies))
         logs.event("job failed", job_id=job.id)
 
     _attempt(job, row.attempts, work, fail)
@@ -65,7 +65,7 @@ def run_shard(job: Job, shard_id: str) -> None:
             conn.execute(shard.values(output=output))
         logs.event("shard done", job_id=job.id)
 
-    _attempt(job, row.attempts, work, lambda conn, reason: conn.execute(shard.values(reason=reason)))
+    _attempt(job, row.attempts, work, lambda conn, error: conn.execute(shard.values(reason=str(error))))
 
 
 def hand_back(conn: Connection, table: Table, row_id: str) -> None:
@@ -73,7 +73,9 @@ def hand_back(conn: Connection, table: Table, row_id: str) -> None:
     conn.execute(update(table).filter_by(id=row_id).values(attempts=table.c.attempts - 1))
 
 
-def _attempt(job: Job, number: int, work: Callable[[], None], fail: Callable[[Connection, str], object]) -> None:
+def _attempt(
+    job: Job, number: int, work: Callable[[], None], fail: Callable[[Connection, PaxcastError], object]
+) -> None:
     try:
         if number > MAX_ATTEMPTS:
             raise PaxcastError(
@@ -85,9 +87,9 @@ def _attempt(job: Job, number: int, work: Callable[[], None], fail: Callable[[Co
     except OUTAGES:
         raise
     except PaxcastError as error:
-        reason = str(error)
+        failure = error
     except Exception as error:
         logs.event("job crashed", error, job_id=job.id)
-        reason = f"Paxcast failed with {type(error).__name__}. The worker's log has the details."
+        failure = PaxcastError(f"Paxcast failed with {type(error).__name__}. The worker's log has the details.")
     with job.db.write() as conn:
-        fail(conn, reason)
+        fail(conn, failure)

@@ -4,9 +4,10 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import BaseModel, Field, computed_field, field_serializer
 
 from paxcast.platform.schemas import Strict
+from paxcast_models.errors import PaxcastError, Remedy
 
 
 class Status(StrEnum):
@@ -37,8 +38,17 @@ class JobRecord(BaseModel):
     activity: str
     result: dict[str, Any] | None = Field(description="What a job that succeeded produced.")
     reason: str | None = Field(description="Why the job failed.")
+    remedies: list[Remedy] = Field(description="What would let it succeed.")
     created_at: datetime
     finished_at: datetime | None
+
+    def failure(self) -> PaxcastError:
+        """Why the job did not succeed, as the error that it raised."""
+        return PaxcastError(self.reason or "The job was cancelled.", *self.remedies)
+
+    @field_serializer("reason")
+    def _with_remedies(self, reason: str | None) -> str | None:
+        return reason and str(self.failure())
 
     @computed_field(description="The model version that a training job saved.")  # type: ignore[prop-decorator]
     @property

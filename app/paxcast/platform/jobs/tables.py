@@ -16,7 +16,8 @@ jobs = Table(
     Column("progress", Double, nullable=False),
     Column("activity", Text, nullable=False),
     Column("result", JSON(none_as_null=True)),
-    Column("reason", Text),
+    Column("reason", Text),  # why it failed, without the remedies
+    Column("remedies", JSON, nullable=False, server_default="[]"),
     Column("created_at", Moment, nullable=False, index=True),
     Column("finished_at", Moment),
 )

@@ -9,7 +9,6 @@ from paxcast.platform.jobs.running import run_job
 from paxcast.platform.jobs.schemas import UNFINISHED, JobRecord, Status
 from paxcast.platform.store.database import Database
 from paxcast.platform.terminal import progress_bar
-from paxcast_models.errors import PaxcastError
 
 
 def run(db: Database, kind: JobKind[S], settings: S) -> JobRecord:
@@ -27,7 +26,7 @@ def follow(db: Database, job: JobRecord, kinds: Kinds) -> JobRecord:
             service.cancel(conn, job.id)
         raise
     if job.status != Status.SUCCEEDED:
-        raise PaxcastError(job.reason or "The job was cancelled.")
+        raise job.failure()
     return job
 
 

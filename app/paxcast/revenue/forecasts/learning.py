@@ -21,6 +21,7 @@ from paxcast_models.booking.examples import make_examples
 from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.booking.methods import NAMES
 from paxcast_models.booking.seasons import day_number
+from paxcast_models.errors import Remedy
 
 SAMPLE_MARKETS = 40  # more would give the pooled model more examples than it uses
 LOOKBACK = 2 * HISTORY  # the oldest example has a history of its own
@@ -48,7 +49,7 @@ def last_day(conn: Connection, as_of: date | None) -> date:
     """The last day that there is data for, up to `as_of`."""
     latest = latest_day(conn)
     if latest is None:
-        raise Conflict("No sales are stored. Import booking curves first: paxcast import sales FILE.")
+        raise Conflict("No sales are stored.", Remedy("Import booking curves first", command="import sales FILE"))
     return min(latest, as_of or clock.today())
 
 

@@ -24,6 +24,7 @@ from paxcast_models.booking.curves import HISTORY
 from paxcast_models.booking.methods import AUTO, NAMES
 from paxcast_models.booking.outlook import outlook
 from paxcast_models.booking.seasons import day_date, day_number
+from paxcast_models.errors import Remedy
 from paxcast_models.progress import stage
 
 
@@ -84,7 +85,7 @@ def correlations(conn: Connection, wanted: SeriesFilter) -> CorrelationReport:
     """The paper's correlations as the active model found them, averaged over the matching series."""
     version = registry.active(conn, ModelKind.FORECASTS)
     if version is None:
-        raise Conflict("No forecast model is active. Train one: paxcast train forecasts.")
+        raise Conflict("No forecast model is active.", Remedy("Train one", command="train forecasts"))
     found = registry.load(conn, version, Model).correlations
     chosen = np.isin(found.series_id, series.find(conn, wanted)["series_id"])
     if not chosen.any():
