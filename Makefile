@@ -5,9 +5,9 @@ RUN := $(UV) run --locked
 BENCH := $(RUN) --group bench python
 POSTGRES := .ci/with-postgres
 
-# The public data sets and the peers' reference scripts; see docs/performance.md.
-DATA ?= ../shared/data
-YARDSTICKS ?= ../shared/yardsticks
+# `make bench DATA=folder` measures on the public sets of docs/datasets.md. Without a folder the data is simulated.
+DATA ?= $(PAXCAST_BENCH_DATA)
+export PAXCAST_BENCH_DATA := $(DATA)
 
 .PHONY: demo test test-postgres lint trials bench bench-accuracy bench-speed bench-scale
 
@@ -34,14 +34,14 @@ trials: $(UV)
 bench: bench-accuracy bench-speed
 
 bench-accuracy: $(UV)
-	$(BENCH) benchmarks/forecast_accuracy.py $(DATA) $(YARDSTICKS)
-	$(BENCH) benchmarks/passenger_accuracy.py $(DATA)
-	$(BENCH) benchmarks/alert_accuracy.py $(DATA)
+	$(BENCH) benchmarks/forecast_accuracy.py
+	$(BENCH) benchmarks/passenger_accuracy.py
+	$(BENCH) benchmarks/alert_accuracy.py
 
 # Needs PostgreSQL, wrk and GNU time. SIZE=--large runs ten times the sizes.
 bench-speed: $(UV)
 	$(POSTGRES) $(BENCH) benchmarks/import_speed.py $(SIZE)
-	$(POSTGRES) $(BENCH) benchmarks/forecast_speed.py $(DATA) $(YARDSTICKS) $(SIZE)
+	$(POSTGRES) $(BENCH) benchmarks/forecast_speed.py $(SIZE)
 	$(POSTGRES) $(BENCH) benchmarks/passenger_speed.py $(SIZE)
 	$(POSTGRES) $(BENCH) benchmarks/console_speed.py $(SIZE)
 

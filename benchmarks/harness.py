@@ -1,5 +1,6 @@
-"""What the benchmarks share: throwaway databases and servers, timers, and the table that they print."""
+"""What the benchmarks share: data sets, throwaway databases and servers, timers, and the table that they print."""
 
+import atexit
 import os
 import socket
 import statistics
@@ -10,6 +11,7 @@ import time
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx2
 import psycopg
@@ -19,6 +21,18 @@ KEY = "key-for-benchmarks"
 POSTGRES = os.environ.get("PAXCAST_TEST_POSTGRES")
 DATABASES = ["sqlite", "postgresql"] if POSTGRES else ["sqlite"]
 PAXCAST = [sys.executable, "-m", "paxcast"]
+PUBLIC_DATA = os.environ.get("PAXCAST_BENCH_DATA")
+
+
+def data_sets(kind):
+    """The "sales" or "trips" files to measure on, by name: the public sets of docs/datasets.md, or a simulated one."""
+    if PUBLIC_DATA:
+        return {path.name.split(".")[0]: path for path in sorted(Path(PUBLIC_DATA, kind).iterdir())}
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    path, days = Path(folder.name, "simulated.csv"), {"sales": "730", "trips": "1460"}[kind]
+    subprocess.run([*PAXCAST, "simulate", kind, "--days", days, "--out", path], check=True, stdout=subprocess.DEVNULL)
+    return {"simulated": path}
 
 
 @contextmanager

@@ -25,7 +25,10 @@ def simulate_sales(
     seed: int = 0,
     country: str | None = world.COUNTRY,
 ) -> pl.DataFrame:
-    """All that is known at the close of `end`: `days` of past departures, and those of the next `lead` days."""
+    """Booking curves as known at the close of `end`, in the columns of a sales import.
+
+    They cover `days` of past departures and the open ones of the next `lead` days.
+    """
     return pl.concat(sales_batches(series, days, end=end, lead=lead, seed=seed, country=country))
 
 
@@ -34,12 +37,12 @@ def sales_batches(
 ) -> Iterator[pl.DataFrame]:
     """The rows of `simulate_sales`, a market at a time."""
     departures = world.days_until(end + timedelta(lead), days + lead)
-    holidays = world.holiday_pull(departures, country)
+    holidays = world.holiday_effects(departures, country)
     for market, first in enumerate(range(0, series, SERIES_PER_MARKET)):
         rng = np.random.default_rng([seed, market])
         sales, capacity, runs = _market(rng, departures, holidays, lead)
         count = min(SERIES_PER_MARKET, series - first)
-        observed = departures[:, None] - np.arange(lead + 1) <= np.datetime64(end)
+        observed = departures[:, None] - world.ONE_DAY * np.arange(lead + 1) <= np.datetime64(end)
         which, departure, days_before = np.nonzero(runs[:count, :, None] & observed)
         origin = market % len(world.TOWNS)
         destination = (origin + 1 + market // len(world.TOWNS) % (len(world.TOWNS) - 1)) % len(world.TOWNS)
@@ -69,13 +72,13 @@ def _market(
     late = _booking_times(rng, business.shape, lead, rng.uniform(3, 8))
     selling_days = world.days_until(departures[-1].item(), len(departures) + lead)
     promotions = np.convolve(rng.random(len(selling_days)) < 0.01, [0.8, 0.5, 0.3], "same")
-    mood = SELLING_WEEK[world.weekday(selling_days)] * np.exp(world.drift(rng, selling_days.shape, 0.9, 0.1))
+    daily_activity = SELLING_WEEK[world.weekday(selling_days)] * np.exp(world.ar1(rng, selling_days.shape, 0.9, 0.1))
     cancelling = rng.uniform(0.001, 0.008)
 
     sales, held = np.zeros((n, len(departures), lead + 1), np.int64), np.zeros((n, len(departures)), np.int64)
     for j in range(lead, -1, -1):
         today = slice(lead - j, lead - j + len(departures))
-        rate = mood[today] * (leisure * early[..., j] * (1 + promotions[today]) + business * late[..., j])
+        rate = daily_activity[today] * (leisure * early[..., j] * (1 + promotions[today]) + business * late[..., j])
         groups = (rng.random(held.shape) < 0.002) * rng.integers(5, 25, held.shape) * (size[:, None] > 80)
         held = held - rng.binomial(held, cancelling * (3 if j < 3 else 1))
         sales[..., j] = held = np.minimum(held + rng.poisson(rate * rng.gamma(8, 1 / 8, held.shape)) + groups, limit)
@@ -86,18 +89,18 @@ def _market(
 
 def _demand(rng: np.random.Generator, departures: Days, holidays: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
     """Business and leisure demand (series, departure), which together average about 1."""
-    shape, weekday, (pull, shut) = (SERIES_PER_MARKET, len(departures)), world.weekday(departures), holidays
+    shape, weekday, (extra, is_holiday) = (SERIES_PER_MARKET, len(departures)), world.weekday(departures), holidays
     share = np.clip(rng.uniform(0.2, 0.55) + np.resize([0, 0.3], shape[0]) + rng.normal(0, 0.05, shape[0]), 0.05, 0.95)
     trend = rng.normal(0.03, 0.05) * np.arange(-shape[1], 0) / 365
-    shared = trend + world.drift(rng, shape[1:], 0.97, 0.08) + world.drift(rng, shape[1:], 0.4, 0.07)
+    shared = trend + world.ar1(rng, shape[1:], 0.97, 0.08) + world.ar1(rng, shape[1:], 0.4, 0.07)
     summer = rng.uniform(0.1, 0.3) * world.season(departures, rng.normal(205, 20))
-    business = BUSINESS_WEEK[weekday] * (1 - 0.7 * shut) * np.exp(shared + world.drift(rng, shape, 0.5, 0.1))
-    leisure = LEISURE_WEEK[weekday] * (1 + pull) * np.exp(shared + summer + world.drift(rng, shape, 0.5, 0.1))
+    business = BUSINESS_WEEK[weekday] * (1 - 0.7 * is_holiday) * np.exp(shared + world.ar1(rng, shape, 0.5, 0.1))
+    leisure = LEISURE_WEEK[weekday] * (1 + extra) * np.exp(shared + summer + world.ar1(rng, shape, 0.5, 0.1))
     return share[:, None] * business, (1 - share[:, None]) * leisure
 
 
 def _booking_times(rng: np.random.Generator, shape: tuple[int, ...], lead: int, mean_days: float) -> Floats:
     """The share of each departure's bookings made on each day before it; the first day takes all earlier ones."""
-    means = mean_days * np.exp(world.drift(rng, shape, 0.6, 0.15))
+    means = mean_days * np.exp(world.ar1(rng, shape, 0.6, 0.15))
     earlier = np.exp(-np.arange(lead + 1) / means[..., None])
     return -np.diff(earlier, append=0)

@@ -37,27 +37,28 @@ def trip_batches(
 ) -> Iterator[pl.DataFrame]:
     """The rows of `simulate_trips`, in batches of whole passengers."""
     dates = world.days_until(end, days)
-    (pull, shut), weekday = world.holiday_pull(dates, country), world.weekday(dates)
-    business_days = BUSINESS_WEEK[weekday] * (1 - 0.85 * shut)
-    leisure_days = LEISURE_WEEK[weekday] * (1 + pull + shut) * np.exp(0.25 * world.season(dates, 205))
+    (extra, is_holiday), weekday = world.holiday_effects(dates, country), world.weekday(dates)
+    business_days = BUSINESS_WEEK[weekday] * (1 - 0.85 * is_holiday)
+    leisure_days = LEISURE_WEEK[weekday] * (1 + extra + is_holiday) * np.exp(0.25 * world.season(dates, 205))
     for first in range(0, passengers, BATCH):
         rng = np.random.default_rng([seed, first])
         yield _batch(rng, first, min(BATCH, passengers - first), dates, (business_days, leisure_days))
 
 
-def _batch(rng: np.random.Generator, first: int, n: int, dates: Days, appeal: tuple[Floats, Floats]) -> pl.DataFrame:
+def _batch(rng: np.random.Generator, first: int, n: int, dates: Days, weights: tuple[Floats, Floats]) -> pl.DataFrame:
+    """The trips of `n` passengers. `weights` says how popular each of `dates` is for business and for leisure."""
     age = np.clip(18 + rng.gamma(3, 7, n), 18, 85).astype(int)
     wealth = rng.normal(0, 1, n) + (np.minimum(age, 55) - 40) / 25
     rates = _yearly_rates(rng, age, wealth, periods=-(-len(dates) // PERIOD))
-    (workers, work_days), (tourists, leisure_days) = (_travel(rng, *pair) for pair in zip(rates, appeal, strict=True))
+    (workers, work_days), (tourists, leisure_days) = (_travel(rng, *pair) for pair in zip(rates, weights, strict=True))
     who, day = np.concatenate([workers, tourists]), np.concatenate([work_days, leisure_days])
     on_business, trips = np.arange(len(who)) < len(workers), len(who)
 
     hours = [rng.choice(HOURS, trips, p=shape / shape.sum()) for shape in (BUSINESS_HOURS, LEISURE_HOURS)]
     minute = np.where(on_business, *hours) * 60 + rng.integers(0, 12, trips) * 5
     cabin = np.searchsorted([3.6, 5.4], wealth[who] + 1.2 * on_business + rng.logistic(0, 0.7, trips))
-    notice = rng.exponential(np.where(on_business, 6, 25)).astype(int)
-    discount = 0.8 - 0.009 * notice + 0.1 * on_business + 0.04 * wealth[who] + rng.normal(0, 0.12, trips)
+    days_ahead = rng.exponential(np.where(on_business, 6, 25)).astype(int)
+    discount = 0.8 - 0.009 * days_ahead + 0.1 * on_business + 0.04 * wealth[who] + rng.normal(0, 0.12, trips)
     discount = np.clip(np.round(discount * 20) / 20, 0.2, 1)
 
     towns = len(world.TOWNS)
@@ -78,7 +79,7 @@ def _batch(rng: np.random.Generator, first: int, n: int, dates: Days, appeal: tu
         fare=pl.Series(np.round((500 + 35 * distance) * CABIN_PRICES[cabin] * discount)),
         discount=pl.Series(discount),
         birth_year=pl.Series(birth_year[who], nan_to_null=True).cast(pl.Int16),
-        booking_date=pl.Series(dates[day] - notice),
+        booking_date=pl.Series(dates[day] - world.ONE_DAY * days_ahead),
     ).sort("passenger_id", "departure_date", "departure_time", maintain_order=True)
 
 
@@ -91,14 +92,14 @@ def _yearly_rates(rng: np.random.Generator, age: np.ndarray, wealth: Floats, per
     new_job = np.cumsum((rng.random((n, periods)) < 0.01) * rng.normal(0.1, 0.9, (n, periods)), axis=1)
     works_away = rng.random(n) < np.interp(age, [18, 28, 55, 70], [0.15, 0.55, 0.5, 0.05])
     business = (rng.normal(1, 0.8, n) + 0.2 * wealth)[:, None] + career[:, None] * (years - years.mean()) + new_job
-    leisure = (rng.normal(0.55, 0.5, n) + 0.2 * wealth)[:, None] + world.drift(rng, (n, periods), 0.95, 0.35)
-    business = np.minimum(np.exp(business + world.drift(rng, (n, periods), 0.9, 0.35)), 120)
+    leisure = (rng.normal(0.55, 0.5, n) + 0.2 * wealth)[:, None] + world.ar1(rng, (n, periods), 0.95, 0.35)
+    business = np.minimum(np.exp(business + world.ar1(rng, (n, periods), 0.9, 0.35)), 120)
     return np.where(active & works_away[:, None], business, 0), np.where(active, np.exp(leisure), 0)
 
 
-def _travel(rng: np.random.Generator, rates: Floats, appeal: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each trip's passenger and day. Within a period, days are chosen in proportion to their `appeal`."""
-    cumulative = np.cumsum(appeal / appeal.mean())
+def _travel(rng: np.random.Generator, rates: Floats, weights: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each trip's passenger and day, drawn from yearly `rates` (passengers, periods) and `weights` (days,)."""
+    cumulative = np.cumsum(weights / weights.mean())
     edges = np.concatenate([[0], cumulative[PERIOD - 1 : -1 : PERIOD], cumulative[-1:]])
     counts = rng.poisson(rates * np.diff(edges) / 365)
     who, period = (index.repeat(counts[counts > 0]) for index in np.nonzero(counts))
