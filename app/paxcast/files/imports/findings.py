@@ -5,8 +5,8 @@ from collections import Counter
 import polars as pl
 
 from paxcast.files.imports.schemas import Fault
-from paxcast.files.imports.wording import option
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 
 MOST_LISTED = 1000
 SHEET_STRIDE = 1 << 32
@@ -24,6 +24,7 @@ class Findings:
         self.ignored: Counter[str] = Counter()
         self.formats: dict[str, str] = {}
         self.notes: list[str] = []
+        self._remedies: list[Remedy] = []
 
     def reject(self, faults: pl.DataFrame) -> None:
         """Take the `row`, `column`, `value` and `reason` of each fault."""
@@ -35,6 +36,11 @@ class Findings:
                 Fault(sheet=sheet, row=number, column=column, value=value and value[:200], reason=reason)
             )
 
+    def advise(self, remedy: Remedy | None) -> None:
+        """Offer `remedy` if the file is refused for its faults."""
+        if remedy and remedy not in self._remedies:
+            self._remedies.append(remedy)
+
     def ignore(self, count: int, reason: str) -> None:
         if count:
             self.ignored[reason] += count
@@ -44,19 +50,20 @@ class Findings:
         return f"sheet {sheet}, row {number}" if sheet else f"row {number}"
 
     @property
-    def are_enough(self) -> bool:
+    def is_full(self) -> bool:
         """Whether the file will be refused, and reading on would list nothing more."""
         return len(self.faults) >= MOST_LISTED and not self.skip_bad_rows
 
     def refuse_faults(self) -> None:
         if not self.faults or self.skip_bad_rows:
             return
-        count = f"{'At least ' * self.are_enough}{self.bad_rows:,} {'row is' if self.bad_rows == 1 else 'rows are'}"
+        count = f"{'At least ' * self.is_full}{self.bad_rows:,} {'row is' if self.bad_rows == 1 else 'rows are'}"
         lines = [f"{count} faulty, so nothing was stored:", *(f"  {fault}" for fault in self.faults[:_MOST_IN_MESSAGE])]
         if len(self.faults) > _MOST_IN_MESSAGE:
             lines.append("  and more.")
-        lines.append(f"Correct the file, or leave such rows out with {option('skip_bad_rows')}.")
-        raise Invalid("\n".join(lines), errors=[fault.model_dump(exclude_none=True) for fault in self.faults])
+        skip = Remedy("Correct the file, or leave such rows out", "skip_bad_rows")
+        errors = [fault.model_dump(exclude_none=True) for fault in self.faults]
+        raise Invalid("\n".join(lines), *self._remedies, skip, errors=errors)
 
     def _locate(self, row: int) -> tuple[str | None, int]:
         sheet, number = divmod(row, SHEET_STRIDE)

@@ -9,11 +9,12 @@ from functools import cache
 
 from paxcast.files.imports import limits
 from paxcast.files.imports.column_names import CUMULATIVE, HINTS, NAMES
-from paxcast.files.imports.formats.blocks import Fit, Header
+from paxcast.files.imports.formats.blocks import Header, HeaderScore
 from paxcast.files.imports.schemas import Kind, Reading, pairs
 from paxcast.files.imports.values import dates
-from paxcast.files.imports.wording import option, printable, quoted
+from paxcast.files.imports.wording import printable, quoted
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 
 # Each of these needs one of its fields.
 _REQUIRED: dict[Kind, list[tuple[str, ...]]] = {
@@ -92,7 +93,7 @@ class Mapper:
             target = target.strip()
             self.chosen[column.strip()] = target if self._is_target(target) else self._field(target)
 
-    def fit(self, header: Header) -> Fit:
+    def fit(self, header: Header) -> HeaderScore:
         layout = self.lay_out(header)
         return len(layout.positions) + bool(layout.days), len(layout.positions) + len(layout.days)
 
@@ -134,8 +135,8 @@ class Mapper:
             raise Invalid(f"The mapping names {_listed(absent)}, but the file's columns are {_listed(header)}.")
         if layout.ambiguous:
             raise Invalid(
-                f"More than one column could be {_listed(layout.ambiguous)}. Leave one out by its name or its position "
-                f"from the left, as in {option('map', '#3=')}."
+                f"More than one column could be {_listed(layout.ambiguous)}.",
+                Remedy("Leave one out, by its name or its position from the left", "map", "#3="),
             )
         if layout.constants and not layout.used:
             raise Invalid(f"None of the file's columns would be used: {_listed(header)}.")
@@ -143,21 +144,23 @@ class Mapper:
             self._refuse_lack(header, lacking)
         for name, wanted in layout.suspects.items():
             raise Invalid(
-                f"Column {quoted(name)} may hold {wanted}, which would change the result. Say so with "
-                f"{option('map', f'COLUMN={wanted}')}, or leave it out with {option('map', 'COLUMN=')}."
+                f"Column {quoted(name)} may hold {wanted}, which would change the result.",
+                Remedy("Say so", "map", f"COLUMN={wanted}"),
+                Remedy("Or leave it out", "map", "COLUMN="),
             )
 
     def _refuse_lack(self, header: Header, lacking: list[str]) -> None:
         if self.kind == Kind.SALES and (points := [name for name in header if _POSITION.fullmatch(_plain(name))]):
             raise Invalid(
                 f"{quoted(points[0])} is a position among the data-collection points, not a number of days, and every "
-                f"carrier has its own. Map each such column to its days before departure, as in "
-                f"{option('map', 'DCP1=D-63')}, or add a column of days_before or snapshot_date."
+                "carrier has its own.",
+                Remedy("Map each such column to its days before departure", "map", "DCP1=D-63"),
+                Remedy("Or add a column of days_before or snapshot_date"),
             )
         raise Invalid(
-            f"No column was found for {'; '.join(lacking)}. The file's columns are {_listed(header)}. Name the "
-            f"right one with {option('map', 'COLUMN=FIELD')}, or give every row one value with "
-            f"{option('set', 'FIELD=VALUE')}."
+            f"No column was found for {'; '.join(lacking)}. The file's columns are {_listed(header)}.",
+            Remedy("Name the right one", "map", "COLUMN=FIELD"),
+            Remedy("Or give every row one value", "set", "FIELD=VALUE"),
         )
 
     def _recognise(self, layout: Layout, free: dict[int, str]) -> None:

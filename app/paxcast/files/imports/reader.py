@@ -1,4 +1,4 @@
-"""From a file's blocks to checked rows in the hands of a shape. Nothing here touches the database."""
+"""From a file's blocks to checked rows in the hands of an importer. Nothing here touches the database."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
@@ -9,20 +9,21 @@ from typing import Generic, Protocol, TypeVar
 import polars as pl
 
 from paxcast.files.imports import limits
+from paxcast.files.imports.batch import Batch
 from paxcast.files.imports.findings import SHEET_STRIDE, Findings
 from paxcast.files.imports.formats.blocks import Block, Hints
 from paxcast.files.imports.layout import Layout, Mapper
-from paxcast.files.imports.rows import Rows
 from paxcast.files.imports.schemas import Kind, Options, translations
 from paxcast.files.imports.values import parsers
 from paxcast.files.imports.values.columns import Column
-from paxcast.files.imports.wording import option, quoted
+from paxcast.files.imports.wording import quoted
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 from paxcast_models.progress import Progress, silent
 
 
 class Collector(Protocol):
-    def add(self, rows: Rows) -> None: ...
+    def add(self, rows: Batch) -> None: ...
 
 
 C = TypeVar("C", bound=Collector)
@@ -31,13 +32,17 @@ Source = Callable[[Hints], Generator[Block, None, None]]
 
 
 def read(
-    kind: Kind, source: Source, options: Options, shape: Callable[[Options, Findings], C], progress: Progress = silent
-) -> "Pass[C]":
+    kind: Kind,
+    source: Source,
+    options: Options,
+    importer: Callable[[Options, Findings], C],
+    progress: Progress = silent,
+) -> "ReadPass[C]":
     """Read the file, and once more if its end shows that its start was read by the wrong convention."""
-    done = Pass(kind, options, shape, {})
+    done = ReadPass(kind, options, importer, {})
     done.run(source, progress)
     if any(column.was_misread for column in done.columns.values()):
-        done = Pass(kind, options, shape, {key: column.convention for key, column in done.columns.items()})
+        done = ReadPass(kind, options, importer, {key: column.convention for key, column in done.columns.items()})
         done.run(source, progress)
     done.findings.refuse_faults()
     for (_, field), column in done.columns.items():
@@ -49,18 +54,18 @@ def read(
     return done
 
 
-class Pass(Generic[C]):
+class ReadPass(Generic[C]):
     """One reading of a file from start to end."""
 
     def __init__(
         self,
         kind: Kind,
         options: Options,
-        shape: Callable[[Options, Findings], C],
+        importer: Callable[[Options, Findings], C],
         conventions: dict[tuple[str, str], str | None],
     ) -> None:
         self.findings = Findings(options.skip_bad_rows)
-        self.shape = shape(options, self.findings)
+        self.importer = importer(options, self.findings)
         self.layout = Layout(())
         self.columns: dict[tuple[str, str], Column] = {}  # by parser and field
         self._options, self._conventions, self._mapper = options, conventions, Mapper(kind, options)
@@ -72,17 +77,17 @@ class Pass(Generic[C]):
             for block in self._wanted(blocks):
                 progress(block.share, f"Reading, {findings.rows:,} rows so far")
                 findings.formats["file"], separator = block.format, block.separator
-                self.shape.add(Rows(block, self.layout, self._column, findings))
+                self.importer.add(Batch(block, self.layout, self._column, findings))
                 limits.check(findings.rows, limits.ROWS, "rows")
                 lines += block.cells.height
                 limits.check(lines - findings.rows, limits.BLANK_ROWS + 3 * findings.rows, "blank rows", "Delete them.")
-                if findings.are_enough and not any(column.doubt for column in self.columns.values()):
+                if findings.is_full and not any(column.ambiguity for column in self.columns.values()):
                     break
         shown = [column.convention for column in self.columns.values() if column.convention]
         for (_, field), column in self.columns.items():
-            if column.doubt:
+            if column.ambiguity:
                 column.settle(
-                    shown, separator, f"{findings.place(column.doubt.row)}, column {self.layout.column(field)}"
+                    shown, separator, f"{findings.place(column.ambiguity.row)}, column {self.layout.column(field)}"
                 )
 
     def _column(self, parser_name: str, field: str) -> Column:
@@ -106,8 +111,9 @@ class Pass(Generic[C]):
             self.layout = layout
             if sheet and sheets and self._options.sheet != "*":
                 raise Invalid(
-                    f"Sheets {quoted(sheets[0])} and {quoted(sheet)} both hold such data. Choose one with "
-                    f"{option('sheet', 'NAME')}, or give * as the name to take them all."
+                    f"Sheets {quoted(sheets[0])} and {quoted(sheet)} both hold such data.",
+                    Remedy("Choose one", "sheet", "NAME"),
+                    Remedy("Or take them all", "sheet", "*"),
                 )
             if sheet:
                 sheets.append(sheet)

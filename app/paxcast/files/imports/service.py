@@ -13,21 +13,21 @@ from sqlalchemy import Connection
 from paxcast.files.imports import profiles, reader, records
 from paxcast.files.imports.findings import Findings
 from paxcast.files.imports.formats import detection
+from paxcast.files.imports.kinds.bookings import Bookings
+from paxcast.files.imports.kinds.sales import Sales
+from paxcast.files.imports.kinds.trips import Trips
 from paxcast.files.imports.schemas import Kind, Options, Report
-from paxcast.files.imports.shapes.bookings import Bookings
-from paxcast.files.imports.shapes.sales import Sales
-from paxcast.files.imports.shapes.trips import Trips
 from paxcast.files.imports.wording import printable
 from paxcast.platform import audit, clock, logs
 from paxcast.platform.store.database import Database
 from paxcast_models.progress import Progress, silent, stage
 
 
-class Shape(reader.Collector, Protocol):
+class Importer(reader.Collector, Protocol):
     def store(self, conn: Connection, progress: Progress) -> Counter[str]: ...
 
 
-_SHAPES: dict[Kind, Callable[[Options, Findings], Shape]] = {
+_IMPORTERS: dict[Kind, Callable[[Options, Findings], Importer]] = {
     Kind.SALES: Sales,
     Kind.BOOKINGS: Bookings,
     Kind.TRIPS: Trips,
@@ -52,12 +52,12 @@ def prepare(
     """Read and check a file, holding no lock. The function that comes back stores it."""
     with db.read() as conn:
         options = profiles.apply(conn, options)
-    read = reader.read(kind, partial(detection.read, file), options, _SHAPES[kind], stage(progress, 0, 0.5))
+    read = reader.read(kind, partial(detection.read, file), options, _IMPORTERS[kind], stage(progress, 0, 0.5))
 
     def store(conn: Connection) -> Report:
         # A dry run does the real work and takes it back, so its counts are those of the real import.
         with conn.begin_nested() if options.dry_run else nullcontext() as trial:
-            counts = read.shape.store(conn, stage(progress, 0.5, 1))
+            counts = read.importer.store(conn, stage(progress, 0.5, 1))
             if trial:
                 trial.rollback()
         report = _report(kind, source, options, read, counts)
@@ -71,7 +71,7 @@ def prepare(
     return store
 
 
-def _report(kind: Kind, source: str, options: Options, read: reader.Pass[Shape], counts: Counter[str]) -> Report:
+def _report(kind: Kind, source: str, options: Options, read: reader.ReadPass[Importer], counts: Counter[str]) -> Report:
     findings = read.findings
     findings.ignore(findings.bad_rows, "faulty")
     return Report(

@@ -1,4 +1,4 @@
-"""A file's text, and options, within messages."""
+"""A file's text within messages."""
 
 import re
 
@@ -14,8 +14,3 @@ def quoted(text: str, length: int = 60) -> str:
 
 def without_quoted(message: str) -> str:
     return re.sub("“[^”]*”", "“…”", message)
-
-
-def option(name: str, value: str = "") -> str:
-    """An option within a message, which may be read at the command line or over HTTP."""
-    return f"--{name.replace('_', '-')} {value}".rstrip() + f" (over HTTP, {name}={value or 'true'})"

@@ -60,7 +60,7 @@ def test_a_whole_log_replaces_only_its_own_departures(store):
 
 @pytest.mark.parametrize(
     ("rows", "cause"),
-    [("2024-03-13,2024-03-13,,1", "had sold 5 by 2024-03-13"), ("2024-03-16,2024-03-13,,4", "--extract-date")],
+    [("2024-03-13,2024-03-13,,1", "had sold 5 by 2024-03-13"), ("2024-03-16,2024-03-13,,4", "extract_date=")],
 )
 def test_a_partial_log_needs_consent(store, rows, cause):
     store.load("bookings", LOG)

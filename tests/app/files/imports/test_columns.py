@@ -39,7 +39,7 @@ def test_a_route_is_split(store, route):
 
 def test_a_mapping_and_a_constant_can_be_saved_and_added_to(store):
     content = "Tag,Vorlauf,Stand,cabin\n03/04/2024,1,980,x"
-    assert "--map" in str(store.refusal("sales", content))
+    assert "map=" in str(store.refusal("sales", content))
     mapping = ["Tag=departure_date", "#2=days_before", "stand=cumulative_sales", "cabin="]
     store.load("sales", content, map=mapping, set=["service=G7"], date_order="day-first", save_profile="weekly")
     store.load("sales", content, profile="weekly", set=["service=G9"])
@@ -99,7 +99,7 @@ def test_another_column_can_decide_the_order(store):
     ],
 )
 def test_dates_that_fit_two_orders_need_the_option(store, days, order, first):
-    assert "--date-order" in str(store.refusal("sales", by_day(*days)))
+    assert "date_order=" in str(store.refusal("sales", by_day(*days)))
     store.load("sales", by_day(*days), date_order=order)
     assert store.rows("sales", "departure_date")[0] == first
 
@@ -137,7 +137,7 @@ def test_the_decimal_mark_comes_from_the_file(store, content, fare):
 def test_a_fare_that_fits_two_marks_needs_the_option(store, content):
     message = str(store.refusal("trips", content))
     assert "row 2, column fare" in message
-    assert "--decimal" in message
+    assert "decimal=" in message
     assert store.load("trips", content, decimal="comma").new
 
 

@@ -145,7 +145,7 @@ def test_an_error_in_a_cell_does_not_pass_for_an_unknown_day(store):
 
 def test_several_sheets_of_data_need_a_choice(store):
     content = workbook({"Wed": CELLS[:3], "Thu": [CELLS[0], *CELLS[3:], ["G7", "A", "soon", 1, 5]]})
-    assert "--sheet" in str(store.refusal("sales", content))
+    assert "sheet=" in str(store.refusal("sales", content))
     assert "sheet Thu, row 4" in str(store.refusal("sales", content, sheet="*"))
     assert store.load("sales", content, sheet="Wed").new == 2
     assert store.load("sales", content, sheet="*", skip_bad_rows=True).new == 2

@@ -32,7 +32,7 @@ def test_zeros_that_fill_the_days_to_come_are_not_sales(store):
 
 def test_collection_points_must_be_mapped_to_days(store):
     content = "departure_date,DCP1,DCP2\n2024-03-13,12,30"
-    assert "--map DCP1=D-63" in str(store.refusal("sales", content))
+    assert "map=DCP1=D-63" in str(store.refusal("sales", content))
     store.load("sales", content, map=["DCP1=D-63", "DCP2=D-56"])
     assert store.rows("sales", CURVE) == ["63 12", "56 30"]
 

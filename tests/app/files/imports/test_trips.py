@@ -63,7 +63,7 @@ def test_within_a_file_a_refund_prevails_and_other_repeats_must_agree(store):
 
 def test_an_unknown_status_is_not_guessed(store):
     content = f"{WITH_IDS}1,a,2024-03-13,10,Q\n2,a,2024-03-13,10,W"
-    assert "--status" in str(store.refusal("trips", content))
+    assert "status=" in str(store.refusal("trips", content))
     assert store.load("trips", content, status=["q=refunded", "W=travelled"]).new == 1
 
 

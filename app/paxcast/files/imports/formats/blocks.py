@@ -18,13 +18,13 @@ NESTED = "{…}"
 """Stands for a list or an object, which no field takes."""
 
 Header = tuple[str, ...]
-Fit = tuple[int, int]
+HeaderScore = tuple[int, int]
 """How well a row would serve as the header: the fields that it names, and the cells that name them."""
 
 
 @dataclass(frozen=True)
 class Hints:
-    fit: Callable[[Header], Fit]
+    fit: Callable[[Header], HeaderScore]
     encoding: str | None = None
     sheet: str | None = None
 
@@ -40,7 +40,7 @@ class Block:
     sheet: str = ""
     is_report: bool = False  # laid out for people, so that it may have totals and footnotes
     separator: str = ""
-    misshapen: Sequence[int] = ()  # the rows whose cells do not line up with the header
+    ragged: Sequence[int] = ()  # the rows whose cells do not line up with the header
 
 
 def find_header(rows: Sequence[Sequence[str | None]], hints: Hints) -> tuple[tuple[int, ...], int, Header]:

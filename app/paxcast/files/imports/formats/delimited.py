@@ -25,9 +25,9 @@ def read(text: Text, hints: Hints) -> Iterator[Block]:
     most_lines = CELLS_PER_BLOCK // max(width, 8)
     chunk = text.chunk(most_lines)
     while True:
-        cells, misshapen = _regular(chunk, separator, width), list[int]()
+        cells, ragged = _regular(chunk, separator, width), list[int]()
         if cells is None:
-            cells, misshapen = _irregular(chunk, text, separator, width, row)
+            cells, ragged = _irregular(chunk, text, separator, width, row)
         cells = numbered(cells, row)
         yield Block(
             header,
@@ -36,7 +36,7 @@ def read(text: Text, hints: Hints) -> Iterator[Block]:
             f"text, {text.encoding}, separated by {separator!r}",
             is_report=True,
             separator=separator,
-            misshapen=[*misshapen, *_misshapen(cells, len(header), width)],
+            ragged=[*ragged, *_ragged(cells, len(header), width)],
         )
         row += cells.height
         if not (chunk := text.chunk(most_lines)):
@@ -102,7 +102,7 @@ def _irregular(chunk: str, text: Text, separator: str, width: int, first_row: in
     return cells.with_columns(pl.all().replace("", None)), too_long
 
 
-def _misshapen(cells: pl.DataFrame, named: int, width: int) -> list[int]:
+def _ragged(cells: pl.DataFrame, named: int, width: int) -> list[int]:
     """The rows with a value beyond the header's last name, or with another separator than the header's."""
     beyond = [pl.col(str(position)).str.strip_chars() != "" for position in range(named, width)]
     rows = cells.filter(pl.any_horizontal(beyond))["row"].to_list() if beyond else []

@@ -10,8 +10,8 @@ from typing import IO
 import chardet
 
 from paxcast.files.imports import limits
-from paxcast.files.imports.wording import option
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SAMPLE_CELLS = 5000
@@ -87,8 +87,8 @@ class Text:
             yield
         except UnicodeError:
             raise Invalid(
-                f"The file is not {self.encoding} text. If it is text at all, give its encoding with "
-                f"{option('encoding', 'NAME')}."
+                f"The file is not {self.encoding} text.",
+                Remedy("If it is text at all, give its encoding", "encoding", "NAME"),
             ) from None
 
 

@@ -11,8 +11,9 @@ import polars as pl
 from paxcast.files.imports import limits
 from paxcast.files.imports.values.parsers import CONVENTIONS, Parser
 from paxcast.files.imports.values.words import Unreadable
-from paxcast.files.imports.wording import option, quoted
+from paxcast.files.imports.wording import quoted
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 
 _REMEMBERED = 300_000  # texts
 _USUALLY_ENOUGH = 2000  # rows, to show a convention
@@ -21,7 +22,7 @@ _IN_WORDS = {"point": "with a decimal point", "comma": "with a decimal comma"}
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Ambiguity:
     """A text that both conventions read, each in its own way."""
 
     row: int
@@ -33,13 +34,13 @@ class Column:
     """One field through all the blocks of a file.
 
     The first values that only one convention can read decide it. Until then the first convention stands in, and if
-    that proves wrong for a value that was in `doubt`, the file must be read again.
+    that proves wrong for a value that was in `ambiguity`, the file must be read again.
     """
 
     def __init__(self, parser: Parser, convention: str | None) -> None:
         self.parser, self.convention, self.is_given = parser, convention, convention is not None
         self.conventions = CONVENTIONS[parser.choice] if parser.choice else ("",)
-        self.doubt: Doubt | None = None
+        self.ambiguity: Ambiguity | None = None
         self.has_both = False  # some values need the other convention
         self._has_neutral = False  # some values read the same in both
         self._typed_days: set[int] = set()  # the days of the month among timestamps
@@ -48,15 +49,15 @@ class Column:
     def read(self, text: pl.Series, rows: pl.Series) -> tuple[pl.Series, pl.Series | None]:
         """The values, and if any text is unreadable, the reason beside each that is."""
         cells = text.to_frame("text")
-        if self.parser.gist:
+        if self.parser.simplify:
             distinct = cells.drop_nulls().unique()["text"]
             if self.parser.choice:
                 self._typed_days.update(
                     distinct.str.extract(r"^\d{4}-\d\d-([0-9]{2}) 00:00:00$").drop_nulls().cast(int)
                 )
-            cells = _translated(text, distinct, distinct.to_frame().select(self.parser.gist(_TEXT))["text"]).to_frame(
-                "text"
-            )
+            cells = _translated(
+                text, distinct, distinct.to_frame().select(self.parser.simplify(_TEXT))["text"]
+            ).to_frame("text")
         if self.parser.choice and not self.convention:
             self._weigh(cells["text"].head(_USUALLY_ENOUGH), rows.head(_USUALLY_ENOUGH))
         if self.parser.choice and not self.convention and len(text) > _USUALLY_ENOUGH:
@@ -69,27 +70,28 @@ class Column:
 
     @property
     def was_misread(self) -> bool:
-        return self.doubt is not None and self.convention not in (None, self.conventions[0])
+        return self.ambiguity is not None and self.convention not in (None, self.conventions[0])
 
     def settle(self, others: Collection[str], separator: str, place: str) -> None:
         """Decide by the rest of the file what the column's own values leave in doubt, or refuse it."""
-        if self.convention or not self.doubt or not self.parser.choice:
+        if self.convention or not self.ambiguity or not self.parser.choice:
             return
         first, second = CONVENTIONS[self.parser.choice]
         if len(shown := set(others) & {first, second}) == 1:
             self.convention = shown.pop()
         elif self.parser.dtype == pl.Int32 and self._has_neutral:  # beside 688, a count of 1.000 is a thousand
-            self.convention = first if self.doubt.values[0] > self.doubt.values[1] else second
-        elif self.parser.choice == "decimal" and self._suggests_point(self.doubt.text, separator):
+            self.convention = first if self.ambiguity.values[0] > self.ambiguity.values[1] else second
+        elif self.parser.choice == "decimal" and self._suggests_point(self.ambiguity.text, separator):
             self.convention = first
         else:
             readings = " or ".join(
                 f"{_shown(value)} ({_IN_WORDS.get(convention, convention)})"
-                for value, convention in zip(self.doubt.values, self.conventions, strict=True)
+                for value, convention in zip(self.ambiguity.values, self.conventions, strict=True)
             )
             raise Invalid(
-                f"The file is ambiguous at {place}: {quoted(self.doubt.text)} could be {quoted(readings, 100)}, and "
-                f"both fit the whole column. Say which with {option(self.parser.choice, f'{first}|{second}')}."
+                f"The file is ambiguous at {place}: {quoted(self.ambiguity.text)} could be {quoted(readings, 100)}, "
+                "and both fit the whole column.",
+                Remedy("Say which", self.parser.choice, f"{first}|{second}"),
             )
 
     def check_dates(self, name: str) -> None:
@@ -103,20 +105,21 @@ class Column:
         rival = [day for text in short if type(day := self._outcome(text, "year-first")) is date]
         if rival and len(rival) == len(short) and max(rival) - min(rival) < max(short.values()) - min(short.values()):
             raise Invalid(
-                f"The dates in column {name} are ambiguous: in {quoted(min(short))} the year could be first or last. "
-                f"Say which with {option('date_order', f'year-first|{self.convention}')}."
+                f"The dates in column {name} are ambiguous: in {quoted(min(short))} the year could be first or last.",
+                Remedy("Say which", "date_order", f"year-first|{self.convention}"),
             )
         # A spreadsheet set to the other order turns 03/04 into a date, the wrong one, and leaves 13/04 as text.
         if self._typed_days and read and max(self._typed_days) <= 12 < min(day.day for day in read.values()):
             raise Invalid(
                 f"In column {name}, days up to 12 are dates and later ones are text, so a spreadsheet may have swapped "
-                "their day and month. Import the file from which the workbook was made, or accept the dates as they "
-                f"are with {option('date_order', self.convention)}."
+                "their day and month.",
+                Remedy("Import the file from which the workbook was made"),
+                Remedy("Or accept the dates as they are", "date_order", self.convention),
             )
         if self.has_both:
             raise Invalid(
-                f"Column {name} mixes day-first and month-first dates, so some could be either. Correct them, or "
-                f"choose with {option('date_order', 'day-first|month-first')}."
+                f"Column {name} mixes day-first and month-first dates, so some could be either.",
+                Remedy("Correct them, or choose", "date_order", "day-first|month-first"),
             )
 
     def _suggests_point(self, text: str, separator: str) -> bool:
@@ -133,9 +136,9 @@ class Column:
             self.convention = self.conventions[votes[1] > votes[0]]
             return
         self._has_neutral |= (first == second).any()
-        if not self.doubt and len(differing := (first != second).arg_true()):
+        if not self.ambiguity and len(differing := (first != second).arg_true()):
             at = differing[0]
-            self.doubt = Doubt(rows.filter(text == distinct[at])[0], distinct[at], (first[at], second[at]))
+            self.ambiguity = Ambiguity(rows.filter(text == distinct[at])[0], distinct[at], (first[at], second[at]))
 
     def _values(self, text: pl.Series, convention: str) -> tuple[pl.Series, dict[str, str]]:
         """The values, and the reason for each distinct text that has none."""

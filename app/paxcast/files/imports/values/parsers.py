@@ -9,6 +9,7 @@ import polars as pl
 
 from paxcast.files.imports import limits
 from paxcast.files.imports.values import dates, numbers, words
+from paxcast_models.errors import Remedy
 
 Choice = Literal["date_order", "decimal"]
 CONVENTIONS: dict[Choice, tuple[str, str]] = {"date_order": ("day-first", "month-first"), "decimal": ("point", "comma")}
@@ -17,6 +18,7 @@ _STAMP = (
     r"^([0-9][0-9A-Sa-z./-]{5,10})[T :]([0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)"
     r"(?:\.[0-9]+)?( [AP]M)?(?:Z|[+-][0-9]{2}:[0-9]{2})?$"
 )
+_NAME_STATUS = Remedy("Say what an unknown status means", "status", "WORD=travelled|refunded")
 _PLAIN_ID = r"^(?:[0-9][0-9A-Za-z_/@-]{0,99}|[A-Za-z][0-9A-Za-z_/@.+=-]{0,99}(?: [0-9A-Za-z]{1,99})?)$"
 
 
@@ -25,15 +27,16 @@ class Parser:
     """`parse` takes one text and its column's convention, and decides what every spelling means.
 
     The other two only save time. `quick` reads the plainest spelling a column at a time, and gives null for the rest.
-    `gist` cuts away what `parse` would pass over, so that fewer distinct texts are left for it.
+    `simplify` cuts away what `parse` would pass over, so that fewer distinct texts are left for it.
     """
 
     dtype: type[pl.DataType]
     parse: Callable[[str, str], object]
     choice: Choice | None = None  # the option that names the convention
     quick: Callable[[pl.Expr, str], pl.Expr] | None = None
-    gist: Callable[[pl.Expr], pl.Expr] | None = None
+    simplify: Callable[[pl.Expr], pl.Expr] | None = None
     is_name: bool = False  # each distinct one is kept, so their number has a limit
+    remedy: Remedy | None = None  # for a text that it cannot read
 
 
 def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str, Parser]:
@@ -53,16 +56,16 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
         **dict.fromkeys(["fare", "ticket_total"], money),
         "coupon_number": Parser(pl.String, lambda text, _: (words.name(text) or "").lstrip("0") or None),
         "days_before": Parser(pl.Int32, _figure(numbers.days), "decimal", _digits(limits.LEAD_DAYS)),
-        "departure_time": Parser(pl.Time, _figure(lambda text, _: dates.time_of_day(text)), gist=_on_any_day),
+        "departure_time": Parser(pl.Time, _figure(lambda text, _: dates.time_of_day(text)), simplify=_on_any_day),
         "discount": Parser(pl.Float64, _figure(numbers.share), "decimal"),
         "discount_percent": Parser(pl.Float64, _figure(numbers.percentage), "decimal"),
         "birth_year": Parser(pl.Int16, _figure(lambda text, _: dates.birth_year(text))),
         "currency": Parser(pl.String, _figure(lambda text, _: words.currency(text))),
-        "status": Parser(pl.String, _figure(lambda text, _: words.status(text, statuses))),
+        "status": Parser(pl.String, _figure(lambda text, _: words.status(text, statuses)), remedy=_NAME_STATUS),
         "refunded": Parser(pl.Boolean, _figure(lambda text, _: dates.has_happened(text))),
         "trip_cabin": Parser(pl.String, lambda text, _: words.cabin(text, cabins), is_name=True),
-        "time_in_date": Parser(pl.Time, _figure(lambda text, _: dates.time_within(text)), gist=_on_any_day),
-        "sign": Parser(pl.String, _figure(lambda text, _: numbers.split_price(text)[1] or None), gist=_one_digit),
+        "time_in_date": Parser(pl.Time, _figure(lambda text, _: dates.time_within(text)), simplify=_on_any_day),
+        "sign": Parser(pl.String, _figure(lambda text, _: numbers.split_price(text)[1] or None), simplify=_one_digit),
     }
 
 

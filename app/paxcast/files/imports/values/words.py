@@ -9,7 +9,6 @@ from paxcast.data.sales.series import fold
 from paxcast.files.exports.files import FORMULA
 from paxcast.files.imports import limits
 from paxcast.files.imports.formats.blocks import NESTED
-from paxcast.files.imports.wording import option
 
 
 class Unreadable(Exception):
@@ -160,9 +159,7 @@ def cabin(text: str, letters: Mapping[str, str]) -> str | None:
 def status(text: str, statuses: Mapping[str, str]) -> str:
     word = re.sub(r"[\W_]", "", fold(statuses.get(fold(text), text)))
     if word not in _STATUS_BY_WORD:
-        raise Unreadable(
-            f"is not a known status of a ticket; say what it means with {option('status', 'WORD=travelled|refunded')}"
-        )
+        raise Unreadable("is not a known status of a ticket")
     return _STATUS_BY_WORD[word]
 
 

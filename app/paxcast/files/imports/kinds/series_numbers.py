@@ -7,7 +7,7 @@ import polars as pl
 
 from paxcast.data.sales import series
 from paxcast.files.imports import limits
-from paxcast.files.imports.rows import Rows
+from paxcast.files.imports.batch import Batch
 from paxcast.platform.errors import Invalid
 
 CURVE = pl.col("series").cast(pl.Int64) * 2**18 + pl.col("departure_date").cast(pl.Int64)
@@ -16,7 +16,7 @@ CURVE = pl.col("series").cast(pl.Int64) * 2**18 + pl.col("departure_date").cast(
 _NAMES = pl.col(series.NAMES)
 
 
-def read_names(rows: Rows) -> None:
+def read_names(rows: Batch) -> None:
     rows.read("service")
     rows.read_route()
     rows.read("cabin")

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from paxcast.data.trips import packing, service
+from paxcast.files.imports.batch import Batch
 from paxcast.files.imports.findings import Findings
 from paxcast.files.imports.layout import Layout
-from paxcast.files.imports.rows import Rows
 from paxcast.files.imports.schemas import Options
 from paxcast.files.imports.spool import Spool
 from paxcast.files.imports.values import words
-from paxcast.files.imports.wording import option
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 from paxcast_models.progress import Progress
 
 _FARE, _TOTAL, _REFUNDED = pl.col("fare"), pl.col("ticket_total"), pl.col("refunded")
@@ -34,7 +34,7 @@ class Trips:
         self._has_totals = self._has_times = False
         self._tally: Counter[str] = Counter()
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Batch) -> None:
         self._layout = rows.layout
         _read_identity(rows)
         _read_details(rows)
@@ -48,7 +48,7 @@ class Trips:
         # Spreadsheets and databases write a plain date as midnight.
         self._has_times |= rows.has("departure_time") or (frame["departure_time"].cast(pl.Int64) > 0).any()
         self._id_hashes.append(frame["trip_id"].drop_nulls().hash().to_numpy())
-        self._count_oddities(frame)
+        self._count_anomalies(frame)
         self._spool.add(frame.select(*_COLUMNS, *_TICKET).cast(dict.fromkeys(packing.NAMED, pl.Categorical)))
 
     def store(self, conn: Connection, progress: Progress) -> Counter[str]:
@@ -64,9 +64,9 @@ class Trips:
     def parts(self) -> Iterator[pl.DataFrame]:
         """The trips and refunds, with each passenger's in one part, and each `trip_id` once."""
         self._possible_currencies()
-        self._judge_oddities()
+        self._check_anomalies()
         if self._has_repeated_ids():
-            self._regroup("trip_id", self._once_each)
+            self._regroup("trip_id", self._deduplicated)
         if self._has_totals:
             self._regroup("ticket_number", self._with_totals_shared)
         self._findings.refuse_faults()
@@ -88,7 +88,7 @@ class Trips:
         hashes.sort()
         return bool((hashes[1:] == hashes[:-1]).any())
 
-    def _once_each(self, part: pl.DataFrame) -> pl.DataFrame:
+    def _deduplicated(self, part: pl.DataFrame) -> pl.DataFrame:
         """Of the rows with one `trip_id`, a refund prevails. Otherwise they must agree."""
         trip_id = pl.col("trip_id")
         is_repeated = trip_id.is_duplicated() & trip_id.is_not_null()
@@ -98,19 +98,24 @@ class Trips:
         distinct = distinct.unique(part.drop("row").columns, keep="first", maintain_order=True)
         self._findings.ignore(repeated.height - distinct.height, "repeated or superseded rows")
         field = "trip_id" if "trip_id" in self._layout.fields else "ticket_number"
-        reason = (
-            "stands for different trips in different rows; if it is not the id of one passenger's trip, leave it out "
-            f"with {option('map', f'{self._layout.column(field)}=')}"
-        )
+        reason = "stands for different trips in different rows"
+        if distinct["trip_id"].is_duplicated().any():
+            advice = "If that is not the id of one passenger's trip, leave it out"
+            self._findings.advise(Remedy(advice, "map", f"{self._layout.column(field)}="))
         return pl.concat([part.remove(is_repeated), self._without(distinct, trip_id.is_duplicated(), field, reason)])
 
     def _with_totals_shared(self, part: pl.DataFrame) -> pl.DataFrame:
         """Coupons share their ticket's total equally, or in proportion to their own fares if those exceed it."""
         ticket = pl.coalesce("ticket_number", pl.format("\n{}", "row"))
-        remedy = option("map", f"{self._layout.column('ticket_total')}=fare")
-        reason = f"differs between the coupons of a ticket; if it is each coupon's own, use {remedy}"
+        reason = "differs between the coupons of a ticket"
         differs = _TOTAL.filter(_TOTAL > 0).n_unique().over(ticket) > 1
-        part = self._without(part, differs & _FARE.is_null().any().over(ticket), "ticket_total", reason)
+        rows, part = (
+            part.height,
+            self._without(part, differs & _FARE.is_null().any().over(ticket), "ticket_total", reason),
+        )
+        if part.height < rows:
+            column = self._layout.column("ticket_total")
+            self._findings.advise(Remedy("If the total is each coupon's own, say so", "map", f"{column}=fare"))
         # Coupon 2 shows that there is a coupon 1, even in a file that lacks it.
         last_coupon = pl.col("coupon_number").cast(pl.Int64, strict=False).replace_strict({2: 2, 3: 3, 4: 4}, default=1)
         coupons = pl.max_horizontal(pl.len().over(ticket), last_coupon.max().over(ticket))
@@ -135,7 +140,7 @@ class Trips:
             )
         return set.intersection(*meanings) if meanings else set()
 
-    def _count_oddities(self, frame: pl.DataFrame) -> None:
+    def _count_anomalies(self, frame: pl.DataFrame) -> None:
         ids = pl.col("passenger_id")
         long_ids = ids.filter(ids.str.len_bytes() > 16)
         counts = frame.select(
@@ -148,7 +153,7 @@ class Trips:
         )
         self._tally.update(counts.row(0, named=True))
 
-    def _judge_oddities(self) -> None:
+    def _check_anomalies(self) -> None:
         tally = self._tally
         if self._spool.rows and not tally["with_id"]:
             raise Invalid(f"No row has a passenger id in column {self._layout.column('passenger_id')}.")
@@ -168,7 +173,7 @@ def _rounded(name: str) -> pl.Expr:
     return pl.when(pl.col(name) < 1e6).then(pl.col(name).round(9)).otherwise(name)
 
 
-def _read_identity(rows: Rows) -> None:
+def _read_identity(rows: Batch) -> None:
     rows.read_refunds(["refunded", "no-show"])
     for field in ("passenger_id", "trip_id", "coupon_number"):
         rows.read(field)
@@ -187,7 +192,7 @@ def _read_identity(rows: Rows) -> None:
     rows.read_route()
 
 
-def _read_details(rows: Rows) -> None:
+def _read_details(rows: Batch) -> None:
     rows.read("cabin", "trip_cabin")
     discount = "discount_percent" if rows.has("discount_percent") else "discount"
     rows.read("discount", discount, source=discount, excused=_IS_NO_TRIP)
@@ -201,7 +206,7 @@ def _read_details(rows: Rows) -> None:
     rows.reject((born > travelled) & ~_IS_NO_TRIP, "birth_year", "is after the trip")
 
 
-def _read_fare(rows: Rows) -> None:
+def _read_fare(rows: Batch) -> None:
     for field in ("fare", "ticket_total", "currency"):
         rows.read(field, excused=_IS_NO_TRIP)
     rows.read("sign", source="fare" if rows.has("fare") else "ticket_total", excused=pl.lit(True))

@@ -10,14 +10,15 @@ from sqlalchemy import Connection
 from paxcast.data.sales import curves, series
 from paxcast.data.sales.service import Writer
 from paxcast.files.imports import limits
+from paxcast.files.imports.batch import Batch
 from paxcast.files.imports.findings import Findings
-from paxcast.files.imports.rows import Rows
+from paxcast.files.imports.kinds.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.files.imports.schemas import Options, translations
-from paxcast.files.imports.shapes.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.files.imports.spool import Spool
-from paxcast.files.imports.wording import option, quoted
+from paxcast.files.imports.wording import quoted
 from paxcast.platform import clock
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 from paxcast_models.progress import Progress
 
 _DEPARTS, _BOOKED, _CANCELLED = pl.col("departure_date"), pl.col("booking_date"), pl.col("cancelled_date")
@@ -33,7 +34,7 @@ class Bookings:
         self._cutoff = min(options.extract_date or date.max, clock.today())
         self._latest, self._longest_lead = date.min, 0
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Batch) -> None:
         read_names(rows)
         for field in ("departure_date", "booking_date", "cancelled_date", "seats"):
             rows.read(field)
@@ -87,18 +88,21 @@ class Bookings:
         )
         lost, stored = compared.select(lost=missing.clip(0).sum(), stored=sold.sum()).row(0)
         is_short = (missing > sold / 4) & ((missing > 1) | (missing >= sold / 2))
-        advice = f"Export all bookings of these departures, or overwrite them with {option('replace')}."
+        advice = Remedy("Export all bookings of these departures, or overwrite them", "replace")
         if lost > max(4, stored / 10) or compared.select(is_short.any()).item():
             number, day, observed, seats, booked = compared.row(0)
             name = " ".join(filter(None, self._series.names().row(number)))
             raise Invalid(
                 f"The log looks partial, and would replace fuller curves: {quoted(name)} "
-                f"on {day} had sold {seats:,} by {observed}, but the log has {booked:,} booked by then. {advice}"
+                f"on {day} had sold {seats:,} by {observed}, but the log has {booked:,} booked by then.",
+                advice,
             )
         if (observed := compared.select(pl.col("last_observed").max()).item()) and observed > extract:
             raise Invalid(
                 f"The log looks partial: it ends on {extract}, and the stored curves that it would replace run to "
-                f"{observed}. If it was extracted later, say when with {option('extract_date', 'YYYY-MM-DD')}. {advice}"
+                f"{observed}.",
+                Remedy("If it was extracted later, say when", "extract_date", "YYYY-MM-DD"),
+                advice,
             )
 
 

@@ -1,4 +1,4 @@
-"""One block of a file on its way from cells to values. A shape says which fields to read and what they must satisfy."""
+"""One block of a file on its way from cells to values. An importer says which fields to read and check."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _ROUTE = r"^(?:(.+?)\s*(?: - | to |->|=>|[→–—至])\s*(.+)|([^-/_]+?)\s*[-/
 _FAULT = pl.Schema({"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": pl.String})
 
 
-class Rows:
+class Batch:
     """`frame` has the block's cells, by position, and gains a column for each field that is read."""
 
     def __init__(self, block: Block, layout: Layout, column: Callable[[str, str], Column], findings: Findings) -> None:
@@ -30,15 +30,15 @@ class Rows:
         self._texts |= {name: pl.lit(value) for name, value in layout.constants.items()}
         self._labels = {name: pl.lit(layout.column(name)) for name in self._texts}
         reason = "has more cells than the header, or another separator; a value that holds the separator needs quotes"
-        self._faults += [pl.DataFrame([(row, "(all)", None, reason) for row in block.misshapen], _FAULT, orient="row")]
-        self.frame = self.frame.filter(~pl.col("row").is_in(list(block.misshapen))) if block.misshapen else self.frame
+        self._faults += [pl.DataFrame([(row, "(all)", None, reason) for row in block.ragged], _FAULT, orient="row")]
+        self.frame = self.frame.filter(~pl.col("row").is_in(list(block.ragged))) if block.ragged else self.frame
         dated = str(layout.positions.get("departure_date", min(layout.used)))
         departures = self.frame[dated].unique()
-        self._drop_furniture(block, departures)
+        self._drop_non_data(block, departures)
         zones.refuse_shifted_dates(departures.drop_nulls())
         if zones.has_utc_times(departures) and zones.UTC_NOTE not in findings.notes:
             findings.notes.append(zones.UTC_NOTE)
-        findings.rows += self.frame.height + len(block.misshapen)
+        findings.rows += self.frame.height + len(block.ragged)
 
     def has(self, field: str) -> bool:
         return field in self._texts
@@ -54,6 +54,7 @@ class Rows:
         values, reasons = column.read(text, self.frame["row"])
         self.frame = self.frame.with_columns(values.alias(field))
         if reasons is not None:
+            self._findings.advise(column.parser.remedy)
             faulty = self.frame.with_columns(reason=reasons).drop_nulls("reason")
             self._add_faults(faulty if excused is None else faulty.filter(~excused), source, pl.col("reason"))
 
@@ -116,7 +117,7 @@ class Rows:
         value, label = self._texts.get(field, pl.lit(None)), self._labels.get(field, pl.lit(field))
         self._faults.append(rows.with_columns(column=label, value=value, reason=reason).select(*_FAULT).cast(_FAULT))
 
-    def _drop_furniture(self, block: Block, texts: pl.Series) -> None:
+    def _drop_non_data(self, block: Block, texts: pl.Series) -> None:
         """Drop blank rows, and in a report also totals, remarks and repeated headers: none has a date among `texts`."""
         days = texts.to_frame("text").with_columns(day=parsers.without_clock(pl.col("text"))).drop_nulls()
         others = [day for day in days["day"].unique() if not dates.is_day(day[:100])]
@@ -131,13 +132,13 @@ class Rows:
         if block.is_report:
             used = self.layout.used
             for *texts_of_row, row in suspects.remove(is_blank).select(cells, "row").iter_rows():
-                if not any(texts_of_row[at] for at in used) or _is_furniture(texts_of_row, block.header):
+                if not any(texts_of_row[at] for at in used) or _is_non_data(texts_of_row, block.header):
                     dropped.append(row)
                     self._findings.ignore(1, "totals, remarks and repeated headers")
         self.frame = self.frame.filter(~pl.col("row").is_in(blank) & ~pl.col("row").is_in(dropped))
 
 
-def _is_furniture(cells: list[str | None], header: tuple[str, ...]) -> bool:
+def _is_non_data(cells: list[str | None], header: tuple[str, ...]) -> bool:
     filled = [cell for cell in cells if cell]
     if len(filled) > 1 and all(cell == name for cell, name in zip(cells, header, strict=True) if cell):
         return True

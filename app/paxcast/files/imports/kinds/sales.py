@@ -8,15 +8,15 @@ from sqlalchemy import Connection
 from paxcast.data.sales import series
 from paxcast.data.sales.service import Writer
 from paxcast.files.imports import limits
+from paxcast.files.imports.batch import Batch
 from paxcast.files.imports.findings import MOST_LISTED, Findings
+from paxcast.files.imports.kinds.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.files.imports.layout import Layout
-from paxcast.files.imports.rows import Rows
 from paxcast.files.imports.schemas import Options, translations
-from paxcast.files.imports.shapes.series_numbers import CURVE, SeriesNumbers, read_names
 from paxcast.files.imports.spool import Spool
-from paxcast.files.imports.wording import option
 from paxcast.platform import clock
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 from paxcast_models.progress import Progress
 
 _LEAD, _SOLD = pl.col("days_before"), pl.col("cumulative_sales")
@@ -35,7 +35,7 @@ class Sales:
         self._last_sale = -(2**31)  # the last day, since 1970, on which anything is shown as sold
         self._tally: Counter[str] = Counter()
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: Batch) -> None:
         self._layout = rows.layout
         read_names(rows)
         rows.read("departure_date")
@@ -59,14 +59,14 @@ class Sales:
         for part in self._spool.grouped(CURVE):
             progress(done / self._spool.rows, "Storing")
             done += part.height
-            part = self._without_fillers(self._once_each(part.sort(_ORDER)))
-            self._count_oddities(part)
+            part = self._without_fillers(self._deduplicated(part.sort(_ORDER)))
+            self._count_anomalies(part)
             writer.write(part.with_columns(series_id=ids.gather(part["series"])))
         self._findings.refuse_faults()
-        self._judge_oddities()
+        self._check_anomalies()
         return writer.finish()
 
-    def _once_each(self, part: pl.DataFrame) -> pl.DataFrame:
+    def _deduplicated(self, part: pl.DataFrame) -> pl.DataFrame:
         """Drop repeated rows, fault those that disagree, and add up the booking letters of a cabin."""
         if not part.select((_ORDER.diff() == 0).any()).item():
             return part
@@ -108,7 +108,7 @@ class Sales:
         self._findings.ignore(part.height - kept.height, "zeros for days after the file's last sale")
         return kept
 
-    def _count_oddities(self, part: pl.DataFrame) -> None:
+    def _count_anomalies(self, part: pl.DataFrame) -> None:
         change = _SOLD.cast(pl.Int64).diff().filter(CURVE.diff() == 0)
         counts = part.lazy().select(
             steps=change.len(),
@@ -119,7 +119,7 @@ class Sales:
         )
         self._tally.update(counts.collect().row(0, named=True))
 
-    def _judge_oddities(self) -> None:
+    def _check_anomalies(self) -> None:
         tally = self._tally
         if tally["future"]:
             self._findings.notes.append(f"{tally['future']:,} observations are dated after today.")
@@ -129,13 +129,14 @@ class Sales:
             if not self._layout.says_cumulative:
                 column = self._layout.column("cumulative_sales")
                 raise Invalid(
-                    f"{doubt} Import daily sales by date of sale as bookings, with {option('map', f'{column}=seats')}. "
-                    f"If they are running totals, say so with {option('map', f'{column}=cumulative_sales')}."
+                    doubt,
+                    Remedy("Import daily sales by date of sale as bookings", "map", f"{column}=seats"),
+                    Remedy("If they are running totals, say so", "map", f"{column}=cumulative_sales"),
                 )
             self._findings.notes.append(doubt)
 
 
-def _read_lead(rows: Rows) -> None:
+def _read_lead(rows: Batch) -> None:
     field = "days_before" if rows.has("days_before") else "snapshot_date"
     rows.read(field)
     rows.require(field)
