@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from paxcast_models import metrics
 from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import Curves
 from paxcast_models.booking.evidence import Evidence
@@ -64,18 +65,16 @@ def score(rows: pl.DataFrame, *by: str) -> pl.DataFrame:
 
     Bias is that of the mean, which totals use. MAPE leaves out the finals of zero, and counts them.
     """
-    actual, error = pl.col("actual"), (pl.col("forecast") - pl.col("actual")).abs()
-    sold = pl.when(actual.sum() > 0).then(actual.sum())
     scores = (
         rows.filter(~pl.col("glitch"))
         .group_by(by)
         .agg(
             forecasts=pl.len(),
-            zero_finals=(actual == 0).sum(),
-            wape=error.sum() / sold,
-            mape=(error / actual).filter(actual > 0).mean(),
-            bias=(pl.col("mean") - actual).sum() / sold,
-            coverage=actual.is_between("low", "high").mean(),
+            zero_finals=(pl.col("actual") == 0).sum(),
+            wape=metrics.wape("actual", "forecast"),
+            mape=metrics.mape("actual", "forecast"),
+            bias=metrics.bias("actual", "mean"),
+            coverage=metrics.coverage("actual", "low", "high"),
         )
     )
     return scores.with_columns(pl.selectors.float().round(5)).sort(by)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import polars as pl
 
+from paxcast_models import metrics
 from paxcast_models.booking import capacity, masked
 from paxcast_models.booking.cases import Cases, Estimate
 from paxcast_models.booking.curves import HISTORY
@@ -120,6 +121,6 @@ def fit(
 
 def _report(known: pl.DataFrame, methods: Sequence[str], pooled: Pooled | None) -> Report:
     compared = known.filter(held_out(known["day"].to_numpy())).drop_nans([FINAL + method for method in methods])
-    sold = float(compared["actual"].sum())
-    wape = {m: float((compared[FINAL + m] - compared["actual"]).abs().sum()) / sold for m in methods if sold}
+    scores = compared.select(**{method: metrics.wape("actual", FINAL + method) for method in methods})
+    wape = {method: score for method, score in scores.row(0, named=True).items() if score is not None}
     return Report(known.height, compared.height, wape, pooled.blend.tolist() if pooled else [])
