@@ -9,7 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from paxcast.entry.console import assets
+from paxcast.entry.console import assets, wording
 from paxcast.platform.auth.schemas import Role
 from paxcast.revenue.alerts.wording import series_label
 
@@ -93,6 +93,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals |= {"address": address, "asset": assets.address}
 _TEMPLATES.filters |= {
+    "explained": wording.explained,
     "number": _number,
     "short": _short,
     "percent": _percent,

@@ -24,10 +24,10 @@ def start(db: Database, key_digest: str) -> str:
 
 def key_digest_of(db: Database, token: str) -> str:
     with db.read() as conn:
-        veiled = conn.scalar(select(console_sessions.c.veiled_key).where(_live(token, is_ticket=False)))
-    if veiled is None:
+        masked = conn.scalar(select(console_sessions.c.veiled_key).where(_live(token, is_ticket=False)))
+    if masked is None:
         raise Unauthorized("Sign in first.")
-    return _veil(token, veiled)
+    return _mask(token, masked)
 
 
 def end(db: Database, token: str) -> None:
@@ -45,9 +45,9 @@ def redeem(db: Database, ticket: str) -> str:
     """Spend a ticket on a session, and return the session's token."""
     spent = delete(console_sessions).where(_live(ticket, is_ticket=True)).returning(console_sessions.c.veiled_key)
     with db.write() as conn:
-        if (veiled := conn.scalar(spent)) is None:
+        if (masked := conn.scalar(spent)) is None:
             raise Unauthorized("This sign-in link has been used or has expired. Sign in with a key.")
-        return _issue(conn, _veil(ticket, veiled), is_ticket=False)
+        return _issue(conn, _mask(ticket, masked), is_ticket=False)
 
 
 def form_token(token: str) -> str:
@@ -61,7 +61,7 @@ def _issue(conn: Connection, key_digest: str, is_ticket: bool) -> str:
     conn.execute(
         insert(console_sessions).values(
             digest=keys.digest(token),
-            veiled_key=_veil(token, key_digest),
+            veiled_key=_mask(token, key_digest),
             is_ticket=is_ticket,
             expires_at=now + (TICKET_LIFE if is_ticket else SESSION_LIFE),
         )
@@ -74,8 +74,8 @@ def _live(token: str, is_ticket: bool) -> ColumnElement[bool]:
     return and_(row.digest == keys.digest(token), row.is_ticket == is_ticket, row.expires_at > clock.now())
 
 
-def _veil(token: str, digest: str) -> str:
-    """Its own inverse. The configured admin key may be guessable, so not even its hash is stored."""
+def _mask(token: str, digest: str) -> str:
+    """Mask a digest with the token, or unmask it. An admin key may be guessable, so no plain hash is kept."""
     return f"{int(digest, 16) ^ int(_derive(token, 'veil'), 16):064x}"
 
 

@@ -125,7 +125,7 @@ def test_a_faulty_file_is_explained_in_the_words_of_the_form(admin):
     file = {"file": ("f.csv", b"departure_date,days_before,cumulative_sales\n2025-07-03,3,<i x=\n2025-07-03,4,1\n")}
     refusal = text(admin.submit("/console/data", file, kind="sales"), 422)
     assert "row 2, column cumulative_sales: “<i x=”" in refusal
-    assert "with “Skip faulty rows”" in refusal
+    assert "tick “Skip faulty rows”" in refusal
     skipped = text(admin.submit("/console/data", file, kind="sales", skip_bad_rows="true"))
     assert "2 cumulative_sales <i x=" in skipped
 

@@ -1,6 +1,5 @@
 """Data: uploading files, the record of imports, and the calendar."""
 
-import re
 from typing import Annotated
 
 from fastapi import Form, Request, Response, UploadFile
@@ -9,6 +8,7 @@ from paxcast.data.calendars import service as calendars
 from paxcast.data.calendars.schemas import CountryChoice, NewEvent
 from paxcast.entry.console.rendering import page, see
 from paxcast.entry.console.routing import console_router, filled
+from paxcast.entry.console.wording import LABELS
 from paxcast.files.imports import column_names, limits, profiles, records
 from paxcast.files.imports import service as imports
 from paxcast.files.imports.schemas import Kind, Options, Report
@@ -18,21 +18,6 @@ from paxcast.platform.schemas import Page, RowId
 from paxcast.platform.store.database import Database
 
 router = console_router()
-
-LABELS = {
-    "map": "Column names",
-    "set": "Values for every row",
-    "cabin": "Booking letters",
-    "status": "Status words",
-    "date_order": "Order of dates",
-    "decimal": "Decimal mark",
-    "encoding": "Encoding",
-    "sheet": "Sheet",
-    "extract_date": "A log’s last day",
-    "skip_bad_rows": "Skip faulty rows",
-    "replace": "Accept a log that looks partial",
-}
-_OPTION = re.compile(r"--[a-z-]+ ?(.*?) \(over HTTP, (\w+)=.*?\)")  # as `imports.schemas.option` words one
 
 
 @router.get("/console/data")
@@ -77,13 +62,6 @@ def remove_event(event_id: RowId, db: Db) -> Response:
     return see("/console/data#calendar")
 
 
-def _in_labels(message: object) -> str:
-    """An import's message, with each option that it names called as on the form."""
-    return _OPTION.sub(
-        lambda named: f"“{LABELS.get(named[2], named[2])}: {named[1]}”".replace(": ”", "”"), str(message)
-    )
-
-
 def _page(request: Request, db: Database, report: Report | None = None, problem: Refusal | None = None) -> Response:
     with db.read() as conn:
         return page(
@@ -91,7 +69,6 @@ def _page(request: Request, db: Database, report: Report | None = None, problem:
             "data.html",
             problem.status if problem else 200,
             labels=LABELS,
-            in_labels=_in_labels,
             report=report,
             problem=problem,
             fields={kind: list(names) for kind, names in column_names.NAMES.items()},
