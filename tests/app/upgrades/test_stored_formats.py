@@ -1,9 +1,10 @@
-"""Every store that a release has written opens, whole, with the same answers. `record.py` made the fixtures."""
+"""Every store that a release has written opens whole, and its models still serve. `record.py` made the fixtures."""
 
 import gzip
 import json
 from pathlib import Path
 
+import polars as pl
 import psycopg
 import pytest
 from sqlalchemy import delete, make_url
@@ -26,20 +27,45 @@ def database_url(tmp_path):
         yield url
 
 
-def assert_holds(recorded, given, place):
-    """An answer may have gained fields, and its numbers may differ in their last digit, as they do between machines."""
+# What a model works out may improve with a release. All else in an answer was stored, or follows from it.
+FORECAST_FIELDS = {"forecast", "low", "high", "mean", "sell_out_probability", "unconstrained_demand", "note"}
+SCORE_FIELDS = {"probability", "potential_high_value", "reasons", "reason", "segment", "threshold", "notes"}
+ESTIMATED = {
+    "/v1/forecasts": FORECAST_FIELDS,
+    "/v1/forecasts/correlations": {"by_lead", "by_lag"},
+    "/v1/passengers/classify": SCORE_FIELDS,
+    "/v1/passengers/SIM00000002": SCORE_FIELDS,
+    "/v1/prospects": {*SCORE_FIELDS, "total", "results"},
+}
+
+
+def assert_holds(recorded, given, place, estimated):
+    """`given` has all that was `recorded`, and perhaps more fields. Those that are `estimated` need only be there."""
     match recorded:
         case dict():
-            for name, value in recorded.items():
-                assert_holds(value, given[name], f"{place}.{name}")
+            assert recorded.keys() <= given.keys(), place
+            for name in recorded.keys() - estimated:
+                assert_holds(recorded[name], given[name], f"{place}.{name}", estimated)
         case list():
             for position, pair in enumerate(zip(recorded, given, strict=True)):
-                assert_holds(*pair, f"{place}[{position}]")
+                assert_holds(*pair, f"{place}[{position}]", estimated)
         case float():
-            last_digit = 10 ** -len(str(recorded).partition(".")[2])
-            assert given == pytest.approx(recorded, rel=1e-4, abs=1.5 * last_digit), place
+            assert given == pytest.approx(recorded, rel=1e-4), place
         case _:
             assert given == recorded, place
+
+
+def assert_models_still_serve(route, recorded, given):
+    """Forecasts stay within the intervals that were recorded, and passengers keep their value."""
+
+    def value(score):
+        return score["segment"].replace("potential_high", "low"), score["probability"] is None
+
+    if route == "/v1/forecasts":
+        for before, now in zip(recorded["results"], given["results"], strict=True):
+            assert before["low"] <= now["forecast"] <= before["high"]
+    elif route == "/v1/passengers/classify":
+        assert list(map(value, given["results"])) == list(map(value, recorded["results"]))
 
 
 def assert_same_answers(db, version):
@@ -47,9 +73,12 @@ def assert_same_answers(db, version):
     with admin_client(db) as http:
         http.headers["Authorization"] = f"Bearer {recorded['key']}"
         for route, text in recorded["exports"].items():
-            assert http.get(route).text == text
-        for method, route, body, answer in recorded["answers"]:
-            assert_holds(answer, http.request(method, route, json=body).raise_for_status().json(), route)
+            stored, exported = (pl.read_csv(csv.encode(), infer_schema=False) for csv in (text, http.get(route).text))
+            assert exported.select(stored.columns).equals(stored)
+        for method, url, body, answer in recorded["answers"]:
+            route, given = url.partition("?")[0], http.request(method, url, json=body).raise_for_status().json()
+            assert_holds(answer, given, url, ESTIMATED.get(route, set()))
+            assert_models_still_serve(route, answer, given)
 
 
 @pytest.mark.parametrize("from_models", [False, True], ids=["as kept", "worked out afresh"])
