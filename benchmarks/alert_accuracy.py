@@ -1,29 +1,29 @@
 """How many planted shocks the alerts catch, and how often they cry wolf on untouched curves.
 
-    python benchmarks/alert_accuracy.py DATA
-
-DATA/sales holds the real sets. Mornings are taken from the last 30% of each set's departure dates.
+Mornings are taken from the last 30% of each set's departure dates.
 """
 
-import sys
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
+from harness import data_sets
 
 from paxcast.data.sales.series import NAMES
-from paxcast_models.alerts import EARLY, HISTORY, WEEKS, find_alerts
-from paxcast_models.simulation import simulate_sales
+from paxcast_models.alerts import find_alerts
+from paxcast_models.alerts.departures import EARLY
+from paxcast_models.alerts.table import HISTORY, WEEKS
+from paxcast_models.booking.curves import Curves, Series
 
 SCORED = (0.7, 1.0)
 MORNINGS = 60
+DAY = np.timedelta64(1, "D")
 FEEDS = ["stale", "glitch", "frozen"]
 
 
 @dataclass
-class Curves:
+class Sales:
     series: np.ndarray
     dates: np.ndarray
     sales: np.ndarray
@@ -31,7 +31,7 @@ class Curves:
 
     @classmethod
     def of(cls, rows):
-        rows = rows.with_columns(series=pl.struct(name for name in NAMES if name in rows).rank("dense"))
+        rows = rows.with_columns(series=pl.struct(name for name in NAMES if name in rows).rank("dense") - 1)
         rows = rows.with_columns(row=pl.struct("series", "departure_date").rank("dense") - 1).sort("row")
         heads = rows.unique("row", maintain_order=True)
 
@@ -44,12 +44,14 @@ class Curves:
         return cls(heads["series"].to_numpy(), heads["departure_date"].to_numpy(), matrix("cumulative_sales"), capacity)
 
     def around(self, day):
-        keep = (self.dates > day - HISTORY) & (self.dates < day + self.sales.shape[1])
+        keep = (self.dates > day - HISTORY * DAY) & (self.dates < day + self.sales.shape[1] * DAY)
         capacity = None if self.capacity is None else self.capacity[keep]
-        return Curves(self.series[keep], self.dates[keep], self.sales[keep], capacity)
+        return Sales(self.series[keep], self.dates[keep], self.sales[keep], capacity)
 
     def alerts(self, day):
-        return find_alerts(self.series, self.dates, self.sales, self.capacity, day.item())
+        members = [Series(number, "market") for number in range(self.series.max() + 1)]
+        curves = Curves(members, self.series, self.dates.astype(int), self.sales, self.capacity)
+        return find_alerts(curves, int(day.astype(int)))
 
     def mornings(self):
         dates = np.unique(self.dates[~np.isnan(self.sales[:, 0])])
@@ -69,7 +71,7 @@ def borne_out(curves, alert):
     """Whether the departure ended as the alert implied; None if it has no final, or nothing to compare it with."""
     date = np.datetime64(alert["day"])
     row = curves.row(alert["series_id"], date)
-    earlier = np.array([curves.final(alert["series_id"], date - 7 * week) for week in range(1, WEEKS + 1)])
+    earlier = np.array([curves.final(alert["series_id"], date - 7 * week * DAY) for week in range(1, WEEKS + 1)])
     if np.isnan(curves.sales[row, 0]) or np.isnan(earlier).all():
         return None
     if alert["kind"] == "sell_out":
@@ -155,10 +157,8 @@ def table(header, rows):
     print()
 
 
-def main(data):
-    sets = {"simulated": Curves.of(simulate_sales(24, seed=2027))}
-    for path in sorted((data / "sales").glob("*.csv.gz")):
-        sets[path.name.split(".")[0]] = Curves.of(pl.read_csv(path, try_parse_dates=True))
+def main():
+    sets = {name: Sales.of(pl.read_csv(path, try_parse_dates=True)) for name, path in data_sets("sales").items()}
     shocks = [[name, *(caught(curves, *shock) for curves in sets.values())] for name, shock in SHOCKS.items()]
     table(["Simulated shock, caught in", *sets], shocks)
     header = [
@@ -173,4 +173,4 @@ def main(data):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 from paxcast_models.alerts import find_alerts
+from paxcast_models.booking.curves import Curves, Series
+from paxcast_models.booking.seasons import day_number
+from paxcast_models.calendar import Calendar, Event
 
 AS_OF = date(2025, 6, 30)
 OFFSETS = np.arange(-70, 21)
@@ -21,10 +24,11 @@ def row(days_to_go):
     return days_to_go - OFFSETS[0]
 
 
-def found(sales, capacity=None, **options):
-    dates = np.datetime64(AS_OF) + OFFSETS
+def found(sales, capacity=None, calendar=Calendar()):  # noqa: B008 (frozen)
+    days = day_number(AS_OF) + OFFSETS
     seats = None if capacity is None else np.broadcast_to(capacity, sales.shape)
-    alerts = find_alerts(np.full(len(dates), 7), dates, sales, seats, AS_OF, **options)
+    curves = Curves([Series(7, "market")], np.zeros(len(days), int), days, sales, seats, calendar)
+    alerts = find_alerts(curves, day_number(AS_OF))
     assert set(alerts["series_id"]) <= {7}
     return [(kind, (day - AS_OF).days, *figures) for kind, _, day, _, *figures in alerts.rows()]
 
@@ -61,7 +65,8 @@ def test_excluded_days_are_no_yardstick():
     sales[np.isin(OFFSETS, strike)] = 0
     sales[row(5)] *= 2
     assert found(sales) == []
-    assert found(sales, excluded=[AS_OF + timedelta(offset) for offset in strike]) == [("ahead", 5, 300, 150, 150)]
+    calendar = Calendar(events=(Event("Strike", AS_OF + timedelta(strike[0]), AS_OF + timedelta(strike[-1]), True),))
+    assert found(sales, calendar=calendar) == [("ahead", 5, 300, 150, 150)]
 
 
 @pytest.mark.parametrize("group", [50, -50])

@@ -1,24 +1,21 @@
 """The alerts of the latest day with sales, as a frame that a job keeps for every process."""
 
-from datetime import date, timedelta
-
 import polars as pl
 from sqlalchemy import Connection
 
-from paxcast.data.calendars import service as calendars
-from paxcast.data.sales import curves, series
+from paxcast.data.sales import curves
 from paxcast.platform import clock
 from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.store import derived, revisions
 from paxcast.revenue.alerts.schemas import AlertKind, FindAlerts
+from paxcast.revenue.forecasts import markets
 from paxcast_models import alerts
-from paxcast_models.progress import Progress, silent
+from paxcast_models.booking.seasons import day_number
 
 FEED_KINDS = [AlertKind.STALE, AlertKind.FROZEN, AlertKind.GLITCH]
 PER_SERIES = 3  # of each kind: a series that is off as a whole must not fill the list
 
 _NAME = "alerts"
-_SERIES_PER_BATCH = 200
 
 
 def current(conn: Connection) -> pl.DataFrame:
@@ -30,18 +27,11 @@ def _stamp(conn: Connection) -> str:
     return f"{revisions.stamp(conn, 'sales', 'calendar')} {curves.latest_day(conn)}"
 
 
-def _find(conn: Connection, progress: Progress = silent) -> pl.DataFrame:
-    as_of, ids = curves.latest_day(conn) or clock.today(), series.find(conn)["series_id"]
-    excluded, parts = calendars.load(conn).excluded_days(), [alerts.SCHEMA.to_frame()]
-    for start in range(0, len(ids), _SERIES_PER_BATCH):
-        progress(start / len(ids), "Looking for alerts")
-        parts.append(_find_among(conn, ids.slice(start, _SERIES_PER_BATCH), as_of, excluded))
-    return _shortlist(pl.concat(parts))
-
-
-def _find_among(conn: Connection, ids: pl.Series, as_of: date, excluded: set[date]) -> pl.DataFrame:
-    recent = curves.read(conn, ids, first=as_of - timedelta(alerts.HISTORY))
-    return alerts.find_alerts(recent.series_id, recent.departure_date, recent.sales, recent.capacity, as_of, excluded)
+def _find(conn: Connection) -> pl.DataFrame:
+    as_of = curves.latest_day(conn) or clock.today()
+    shards = markets.shards(conn, markets.roster(conn, as_of).markets(), as_of, alerts.HISTORY)
+    parts = markets.each(conn, shards, lambda found: alerts.find_alerts(found, day_number(as_of)))
+    return _shortlist(pl.concat([alerts.SCHEMA.to_frame(), *parts]).unique(["kind", "series_id", "day"]))
 
 
 def _shortlist(found: pl.DataFrame) -> pl.DataFrame:
@@ -58,7 +48,7 @@ def _shortlist(found: pl.DataFrame) -> pl.DataFrame:
 
 def _run(job: Job, _: FindAlerts) -> Save:
     with job.db.read() as conn:
-        stamp, found = _stamp(conn), _find(conn, job.progress)
+        stamp, found = _stamp(conn), _find(conn)
 
     def save(conn: Connection) -> dict[str, object]:
         derived.keep(conn, _NAME, stamp, found)
