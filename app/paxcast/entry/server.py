@@ -16,6 +16,7 @@ from paxcast.entry.api import create_app
 from paxcast.platform import logs
 from paxcast.platform.errors import Invalid
 from paxcast.platform.store.database import Database
+from paxcast_models.errors import Remedy
 
 DRAIN_SECONDS = 25
 
@@ -24,7 +25,11 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise Invalid(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port.") from None
+        raise Invalid(
+            f"Cannot listen on {host}:{port} ({error.strerror}).",
+            Remedy("Choose another port", option="port", value="PORT"),
+            Remedy("Or another address", option="host", value="ADDRESS"),
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

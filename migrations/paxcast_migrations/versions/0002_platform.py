@@ -1,4 +1,4 @@
-"""Jobs keep the remedies for their failure."""
+"""Jobs and shards keep the remedies for their failure."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,3 +9,4 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("jobs", sa.Column("remedies", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("job_shards", sa.Column("remedies", sa.JSON()))

@@ -25,7 +25,7 @@ class Gate:
     def __init__(self, db: Database, admin_key: str | None) -> None:
         self._db = db
         self._admin_digest = keys.digest(admin_key) if admin_key else ""
-        self._leases: dict[str, tuple[float, Caller]] = {}
+        self._cache: dict[str, tuple[float, Caller]] = {}
 
     async def admit(self, key_digest: str, role: Role) -> Caller:
         """Check the key with this digest against `role`, and credit the request's actions to it."""
@@ -38,10 +38,13 @@ class Gate:
     async def _identify(self, key_digest: str) -> Caller:
         if self._admin_digest and hmac.compare_digest(key_digest, self._admin_digest):
             return Caller("configured admin key", Role.ADMIN)
-        now, lease = time.monotonic(), self._leases.get(key_digest)
-        if lease is None or lease[0] <= now:
-            lease = self._leases[key_digest] = now + keys.LEASE, await run_in_threadpool(self._look_up, key_digest)
-        return lease[1]
+        now, cached = time.monotonic(), self._cache.get(key_digest)
+        if cached is None or cached[0] <= now:
+            cached = self._cache[key_digest] = (
+                now + keys.CACHE_SECONDS,
+                await run_in_threadpool(self._look_up, key_digest),
+            )
+        return cached[1]
 
     def _look_up(self, key_digest: str) -> Caller:
         with self._db.read() as conn:

@@ -13,8 +13,8 @@ from paxcast.platform.auth.tables import api_keys
 from paxcast.platform.errors import NotFound
 from paxcast.platform.store.database import Database, lock
 
-LEASE = 0.25
-"""Seconds for which an API process trusts a key that it has looked up."""
+CACHE_SECONDS = 0.25
+"""How long an API process trusts a key that it has looked up."""
 
 FIRST = KeyRequest(name="first admin", role=Role.ADMIN)
 
@@ -53,12 +53,12 @@ def find_valid(conn: Connection, key_digest: str) -> Key | None:
 
 
 def revoke(db: Database, key_id: int) -> Key:
-    """Returns once every lease on the key has run out, so that no process accepts it afterwards."""
+    """Returns once the key has left every process's cache, so that none accepts it afterwards."""
     with db.write() as conn:
         conn.execute(update(api_keys).filter_by(id=key_id, revoked_at=None).values(revoked_at=clock.now()))
         row = conn.execute(select(api_keys).filter_by(id=key_id)).mappings().first()
         if row is None:
             raise NotFound(f"There is no key {key_id}.")
         audit.record(conn, "key revoked", key_id=key_id, name=row["name"])
-    time.sleep(LEASE)
+    time.sleep(CACHE_SECONDS)
     return Key(**row)

@@ -16,7 +16,7 @@ from paxcast.platform.jobs.tables import job_shards
 from paxcast.platform.store import bulk
 from paxcast.platform.store.database import Database
 from paxcast_models import codec
-from paxcast_models.errors import PaxcastError
+from paxcast_models.errors import PaxcastError, Remedy
 from paxcast_models.progress import Progress, silent
 
 S = TypeVar("S", bound=JobSettings)
@@ -25,6 +25,8 @@ Out = TypeVar("Out")
 
 BUNDLES_PER_WORKER = 8
 """Shards travel in bundles: few enough to outweigh the wait in the queue, and enough to even out the workers' loads."""
+
+_POLL_SECONDS = 0.1
 
 Save = Callable[[Connection], Mapping[str, object]]
 """Stores what a job worked out and returns its result, in the one transaction that marks the job as succeeded.
@@ -113,13 +115,14 @@ class Job:
                 row = {"id": f"{batch}-{position}", "position": position, "input": codec.encode(bundle)}
                 conn.execute(insert(job_shards).values(common | row))
 
-        done, tally = 0, select(func.count(job_shards.c.output), func.max(job_shards.c.reason)).where(ours)
+        done, count_done = 0, select(func.count(job_shards.c.output)).where(ours)
+        failures = select(job_shards.c.reason, job_shards.c.remedies).where(ours, job_shards.c.reason.is_not(None))
         while done < len(bundles):
-            time.sleep(0.1)
+            time.sleep(_POLL_SECONDS)
             with self.db.read() as conn:
-                done, reason = conn.execute(tally).one()
-            if reason:
-                raise PaxcastError(reason)
+                done, failed = conn.execute(count_done).scalar_one(), conn.execute(failures).first()
+            if failed:
+                raise PaxcastError(failed.reason, *(Remedy(**remedy) for remedy in failed.remedies))
             report(done / len(bundles))
 
         with self.db.write() as conn:

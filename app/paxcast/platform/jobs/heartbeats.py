@@ -7,12 +7,12 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from paxcast.platform import clock
 from paxcast.platform.jobs.tables import workers
 
-RECENTLY = timedelta(seconds=30)
+LIVE_FOR = timedelta(seconds=30)
 MISSED_BEATS = 15
 
 
 def count_live(conn: Connection) -> int:
-    return conn.scalar(select(func.count()).where(workers.c.seen_at > clock.now() - RECENTLY)) or 0
+    return conn.scalar(select(func.count()).where(workers.c.seen_at > clock.now() - LIVE_FOR)) or 0
 
 
 def registered(conn: Connection) -> set[str]:
@@ -20,10 +20,10 @@ def registered(conn: Connection) -> set[str]:
 
 
 class Heartbeat:
-    """One worker's pulse, and its watch on the others'.
+    """Records that one worker is alive, and removes the workers that are not.
 
     A peer is dead when it stayed silent through `MISSED_BEATS` of our own. Counting beats instead of comparing clocks
-    means that neither a skewed clock nor a database outage, which silences everyone, can condemn a healthy worker.
+    means that neither a skewed clock nor a database outage, which silences everyone, can remove a healthy worker.
     """
 
     def __init__(self, worker_id: str) -> None:
@@ -33,8 +33,8 @@ class Heartbeat:
     def beat(self, conn: Connection) -> None:
         if not conn.execute(update(workers).filter_by(id=self.worker_id).values(seen_at=clock.now())).rowcount:
             conn.execute(insert(workers).values(id=self.worker_id, seen_at=clock.now()))
-        pulses = [(row.id, row.seen_at) for row in conn.execute(select(workers))]
-        self._silence = {pulse: self._silence.get(pulse, -1) + 1 for pulse in pulses}
+        last_seen = [(row.id, row.seen_at) for row in conn.execute(select(workers))]
+        self._silence = {seen: self._silence.get(seen, -1) + 1 for seen in last_seen}
         for (worker_id, seen_at), beats in self._silence.items():
             if beats >= MISSED_BEATS:
                 conn.execute(delete(workers).filter_by(id=worker_id, seen_at=seen_at))

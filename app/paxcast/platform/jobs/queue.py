@@ -64,10 +64,10 @@ class Queues:
             if workflow.executor_id not in live:
                 DBOS.resume_workflow(workflow.workflow_id, queue_name=workflow.queue_name)
 
-    def forget_settled(self) -> None:
+    def delete_finished(self) -> None:
         """Keep the queues short. A task that is somehow still unfinished, as after a restore, is offered again."""
-        settled = DBOS.list_workflows(status=["SUCCESS", "ERROR"], load_input=False, load_output=False)
-        if task_ids := [workflow.workflow_id for workflow in settled]:
+        finished = DBOS.list_workflows(status=["SUCCESS", "ERROR"], load_input=False, load_output=False)
+        if task_ids := [workflow.workflow_id for workflow in finished]:
             DBOS.delete_workflows(task_ids)
             self._offered.difference_update(task_ids)
 

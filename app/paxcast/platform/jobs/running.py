@@ -41,7 +41,7 @@ def run_job(job: Job, kinds: Kinds) -> None:
         logs.event("job succeeded", job_id=job.id)
 
     def fail(conn: Connection, error: PaxcastError) -> None:
-        service.finish(conn, job.id, Status.FAILED, reason=error.message, remedies=to_jsonable_python(error.remedies))
+        service.finish(conn, job.id, Status.FAILED, **_failure(error))
         logs.event("job failed", job_id=job.id)
 
     _attempt(job, row.attempts, work, fail)
@@ -65,12 +65,16 @@ def run_shard(job: Job, shard_id: str) -> None:
             conn.execute(shard.values(output=output))
         logs.event("shard done", job_id=job.id)
 
-    _attempt(job, row.attempts, work, lambda conn, error: conn.execute(shard.values(reason=str(error))))
+    _attempt(job, row.attempts, work, lambda conn, error: conn.execute(shard.values(_failure(error))))
 
 
 def hand_back(conn: Connection, table: Table, row_id: str) -> None:
     """Forget an attempt that a shutdown cut short: it says nothing against the job."""
     conn.execute(update(table).filter_by(id=row_id).values(attempts=table.c.attempts - 1))
+
+
+def _failure(error: PaxcastError) -> dict[str, Any]:
+    return {"reason": error.message, "remedies": to_jsonable_python(error.remedies)}
 
 
 def _attempt(

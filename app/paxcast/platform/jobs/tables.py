@@ -32,6 +32,7 @@ job_shards = Table(
     Column("function", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("reason", Text),
+    Column("remedies", JSON),
     Column("input", LargeBinary, nullable=False),
     Column("output", LargeBinary),
 )

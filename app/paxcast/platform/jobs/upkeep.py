@@ -11,9 +11,9 @@ class Upkeep:
     def __init__(self, kinds: Kinds) -> None:
         self._kinds = kinds
         self._last_state: object = None
-        self._settled: dict[str, object] = {}  # the state in which each kind was last considered
+        self._checked: dict[str, object] = {}  # the state in which each kind was last considered
 
-    def tend(self, db: Database) -> None:
+    def queue_due(self, db: Database) -> None:
         """Queue what is due. A burst of imports is left to finish first, and a job that failed is not repeated."""
         audit.actor.set("worker")
         kinds = self._kinds
@@ -21,10 +21,10 @@ class Upkeep:
             state = dict(revisions.current(conn)), clock.today()
             quiet, self._last_state = state == self._last_state, state
             busy = {job.kind for job in service.unfinished(conn)}
-            unsettled = [name for name in kinds.keys() - busy if quiet and self._settled.get(name) != state]
-            due = [kinds[name].settings() for name in unsettled if (is_due := kinds[name].is_due) and is_due(conn)]
+            unchecked = [name for name in kinds.keys() - busy if quiet and self._checked.get(name) != state]
+            due = [kinds[name].settings() for name in unchecked if (is_due := kinds[name].is_due) and is_due(conn)]
         with db.write() as conn:
             due += [kinds[plan.kind].settings.model_validate(plan.settings) for plan in schedules.claim_due(conn)]
             for settings in due:
                 service.submit(conn, settings)
-        self._settled |= dict.fromkeys(unsettled, state)
+        self._checked |= dict.fromkeys(unchecked, state)

@@ -1,4 +1,4 @@
-"""Seeing a job through from the command line."""
+"""Running a job, or waiting for a worker to, from the command line."""
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -39,12 +39,12 @@ def _await_end(db: Database, job_id: str, kinds: Kinds) -> JobRecord:
             while True:
                 fault = attempt.exception() if attempt and attempt.done() else None
                 with db.read() as conn:
-                    job, staffed = service.get(conn, job_id), heartbeats.count_live(conn)
+                    job, live_workers = service.get(conn, job_id), heartbeats.count_live(conn)
                 if job.status not in UNFINISHED:
                     return job
                 if fault:
                     raise fault
-                if not (staffed or attempt):
+                if not (live_workers or attempt):
                     attempt = pool.submit(run_job, own, kinds)
                 progress(*((own.share, own.activity) if attempt else (job.progress, job.activity)))
                 time.sleep(0.05)

@@ -49,14 +49,14 @@ class _Worker:
         logs.event("worker started", worker_id=self.heartbeat.worker_id)
 
     def perform(self, queue: str, job_id: str, task_id: str) -> None:
-        """Returning settles the task. `Stopped` passes through DBOS, which leaves the task for another worker."""
+        """Returning finishes the task. `Stopped` passes through DBOS, which leaves the task for another worker."""
         job = Job(job_id, self.db)
         with self.idle:
             if self.closing.is_set():
                 raise Stopped
             self.tasks[task_id] = job
         try:
-            self._outlast_outages(job, task_id)
+            self._run_with_retries(job, task_id)
         except Stopped:
             if self.closing.is_set():
                 with suppress(*OUTAGES), self.db.write() as conn:
@@ -67,7 +67,7 @@ class _Worker:
                 self.tasks.pop(task_id, None)
                 self.idle.notify_all()
 
-    def _outlast_outages(self, job: Job, task_id: str) -> None:
+    def _run_with_retries(self, job: Job, task_id: str) -> None:
         while True:
             try:
                 return running.run_job(job, self.kinds) if task_id == job.id else running.run_shard(job, task_id)
@@ -105,8 +105,8 @@ class _Worker:
             self._report_progress(conn)
         with self.db.write() as conn:
             self.queues.requeue_orphans(conn)
-        self.queues.forget_settled()
-        self.upkeep.tend(self.db)
+        self.queues.delete_finished()
+        self.upkeep.queue_due(self.db)
 
     def _report_progress(self, conn: Connection) -> None:
         for task_id, job in dict(self.tasks).items():

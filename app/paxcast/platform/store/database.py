@@ -17,7 +17,7 @@ from paxcast.platform.store.memory import Memory
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 """The database is down, locked or out of connections: the same request may succeed later."""
 
-SQLITE_PATIENCE = 120  # seconds that a writer waits for the one before it
+SQLITE_BUSY_SECONDS = 120  # how long a writer waits for the one before it
 
 
 class Database:
@@ -101,7 +101,7 @@ def _engine(url: URL, **options: Any) -> Engine:
 
 def _sqlite(url: URL, begin: str) -> Engine:
     create_sqlite_file(Path(str(url.database)))
-    engine = _engine(url, connect_args={"timeout": SQLITE_PATIENCE, "isolation_level": None})
+    engine = _engine(url, connect_args={"timeout": SQLITE_BUSY_SECONDS, "isolation_level": None})
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

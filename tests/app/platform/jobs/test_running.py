@@ -17,7 +17,7 @@ from paxcast.platform.jobs.schemas import JobSettings
 from paxcast.platform.jobs.upkeep import Upkeep
 from paxcast.platform.jobs.worker import working
 from paxcast.platform.store import revisions
-from paxcast_models.errors import PaxcastError, UnfitData
+from paxcast_models.errors import PaxcastError, Remedy, UnfitData
 from tests.conftest import run_job, run_queued
 
 
@@ -96,6 +96,22 @@ def test_a_failure_has_a_readable_reason(db, define, error, reason):
     assert job.status == "failed"
     assert job.reason.startswith(reason)
     assert "passenger" not in job.reason
+
+
+def refuse(job: Job, shard: int) -> int:
+    raise UnfitData("Too few days.", Remedy("Shorten the window", option="window_days", value="90"))
+
+
+def test_a_shards_failure_keeps_its_remedies(db, define, monkeypatch):
+    monkeypatch.setattr(refuse, "__module__", "paxcast.platform.jobs")
+    monkeypatch.setattr("paxcast.platform.jobs.refuse", refuse, raising=False)
+    define(lambda job: job.map(refuse, [1, 2], "Refusing"))
+    with db.write() as conn:
+        heartbeats.Heartbeat("a second worker").beat(conn)
+    job_id = submit(db)
+    with working(db, KINDS):
+        job = await_job(db, job_id, lambda job: job.finished_at)
+    assert (job.reason, [remedy.option for remedy in job.remedies]) == ("Too few days.", ["window_days"])
 
 
 def test_retries_are_bounded(db, define):
@@ -180,7 +196,7 @@ def test_a_schedule_fires_once_however_many_workers_look(db, define):
     assert (plan.next_run.weekday(), plan.next_run.hour, plan.next_run.minute) == (0, 2, 30)
     with db.write() as conn:
         conn.execute(update(tables.schedules).values(next_run=clock.now() - timedelta(30)))
-    ran = [(Upkeep(KINDS).tend(db), run_queued(db))[1] for _ in range(2)]
+    ran = [(Upkeep(KINDS).queue_due(db), run_queued(db))[1] for _ in range(2)]
     assert [[job.settings["size"] for job in jobs] for jobs in ran] == [[3], []]
 
 
@@ -189,4 +205,4 @@ def test_upkeep_runs_once_the_data_has_settled(db, define):
     upkeep = Upkeep(KINDS)
     with db.write() as conn:
         revisions.bump(conn, "sales")
-    assert [(upkeep.tend(db), len(run_queued(db)))[1] for _ in range(5)] == [0, 1, 0, 0, 0]
+    assert [(upkeep.queue_due(db), len(run_queued(db)))[1] for _ in range(5)] == [0, 1, 0, 0, 0]
