@@ -1,34 +1,36 @@
 """How well each method finds those who rise, forward in time: no model sees the window on which it is scored.
 
-    python benchmarks/passenger_accuracy.py DATA
+    python benchmarks/passenger_accuracy.py
 
-DATA holds trips/cdnow.csv.gz and trips/online_retail.csv.gz. Both are shop purchases, without age, cabin or discount.
+The public sets (docs/datasets.md) are shop purchases, without age, cabin or discount.
 Paxcast is run through its command line, on a store that also holds the scored window.
 """
 
-import argparse
 import tempfile
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 import holidays
 import numpy as np
 import pandas as pd
 import passenger_peers as peers
-from harness import paxcast, scratch_database
+from harness import data_sets, paxcast, scratch_database
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from paxcast.platform.registry import service as registry
 from paxcast.platform.store.database import open_database
-from paxcast_models.simulation import simulate_trips
 
-REAL = [("cdnow", date(1997, 12, 30), 182, "US"), ("online_retail", date(2011, 8, 5), 124, "GB")]
+PROTOCOLS = {  # as_of, window and country
+    "cdnow": (date(1997, 12, 30), 182, "US"),
+    "online_retail": (date(2011, 8, 5), 124, "GB"),
+    "yearly": (date(2011, 12, 31), 365, "FR"),
+    "simulated": (date(2024, 6, 30), 365, "CN"),
+}
 METHODS = {
     "`auto`": [],
     "`rbm-gasa-bpnn`": ["--method", "rbm-gasa-bpnn"],
     "`rbm-gasa-bpnn`, paper's inputs": ["--preset", "paper", "--labels", "top-fifth"],
 }
-SIMULATED_PASSENGERS = 60_000
 
 
 def classified(file, as_of, window, country):
@@ -75,16 +77,8 @@ def compare(name, file, as_of, window, country):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--seed", type=int, default=2019, help="of the simulated passengers")
-    arguments = parser.parse_args()
-    for name, *protocol in REAL:
-        compare(name, arguments.data / "trips" / f"{name}.csv.gz", *protocol)
-    with tempfile.TemporaryDirectory() as folder:
-        trips, file = simulate_trips(SIMULATED_PASSENGERS, 4 * 365, seed=arguments.seed), Path(folder, "trips.csv")
-        trips.write_csv(file, time_format="%H:%M")
-        compare("Simulated airline passengers", file, trips["departure_date"].max() - timedelta(365), 365, "CN")
+    for name, file in data_sets("trips").items():
+        compare(name, file, *PROTOCOLS[name])
 
 
 if __name__ == "__main__":

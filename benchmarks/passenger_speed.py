@@ -42,7 +42,7 @@ from paxcast.platform.store import bulk
 from paxcast.platform.store.database import open_database
 from paxcast_models.passenger import network
 from paxcast_models.passenger.columns import ATTRIBUTES
-from paxcast_models.passenger.examples import Rows
+from paxcast_models.passenger.examples import LabelledRows
 from paxcast_models.passenger.settings import Settings
 from paxcast_models.progress import silent
 from paxcast_models.simulation import trip_batches, world
@@ -65,13 +65,18 @@ def search():
     rng, names = np.random.default_rng(8), (*ATTRIBUTES, "trips")
     inputs = {name: rng.random(20_000) for name in names}
     lean = inputs["trips"] + inputs["age"] + rng.normal(0, 0.5, 20_000)
-    rows, settings = Rows(inputs, lean > np.median(lean), np.arange(20_000)), Settings("rbm-gasa-bpnn", preset="paper")
+    rows, settings = (
+        LabelledRows(inputs, lean > np.median(lean), np.arange(20_000)),
+        Settings("rbm-gasa-bpnn", preset="paper"),
+    )
     with (
         threadpool_limits(1),
-        patch.object(network.Trial, "__call__", autospec=True, side_effect=network.Trial.__call__) as spy,
+        patch.object(
+            network.HoldoutFitness, "__call__", autospec=True, side_effect=network.HoldoutFitness.__call__
+        ) as spy,
     ):
         started = time.perf_counter()
-        start = network.Start.search(rows, names, settings, silent)
+        start = network.StartingWeights.search(rows, names, settings, silent)
         start.train(rows)
         ours, trained = time.perf_counter() - started, sum(len(call.args[1]) for call in spy.call_args_list)
 

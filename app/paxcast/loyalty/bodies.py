@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from paxcast.files.imports import inline
 from paxcast.loyalty import classify, feature_rows, sent_tables
-from paxcast.loyalty.classifications import Verdicts
+from paxcast.loyalty.classifications import Classifications
 from paxcast.loyalty.feature_rows import FeatureRow, PassengerId
 from paxcast.loyalty.schemas import Flagging
 from paxcast.platform.errors import Invalid, TooLarge, validated
@@ -65,10 +65,10 @@ OPENAPI = {
 }
 
 
-def judge(conn: Connection, content: bytes, content_type: str, query: Mapping[str, str]) -> Verdicts:
+def classify_body(conn: Connection, content: bytes, content_type: str, query: Mapping[str, str]) -> Classifications:
     """Classify what a request holds. An option in a JSON body overrides the same one in the query."""
     if "arrow" in content_type or "parquet" in content_type:
-        return _judge_table(conn, _read_table(content), validated(Flagging, query))
+        return _classify_table(conn, _read_table(content), validated(Flagging, query))
     body = _read_json(content)
     options = {name: value for name in Flagging.model_fields if (value := getattr(body, name)) is not None}
     flagging = validated(Flagging, {**query, **options})
@@ -83,13 +83,13 @@ def judge(conn: Connection, content: bytes, content_type: str, query: Mapping[st
     raise Invalid(_SHAPE)
 
 
-def answer(verdicts: Verdicts, accept: str) -> Response:
+def answer(classified: Classifications, accept: str) -> Response:
     """JSON, or for a caller who accepts it an Arrow stream, with the other fields in a header."""
     if ARROW not in accept:
-        document = verdicts.heading() | {"results": verdicts.rows()}
+        document = classified.heading() | {"results": classified.rows()}
         return Response(msgspec.json.encode(document), media_type="application/json")
-    stream = verdicts.frame().write_ipc_stream(None).getvalue()
-    return Response(stream, headers={"X-Scored": msgspec.json.encode(verdicts.heading()).decode()}, media_type=ARROW)
+    stream = classified.frame().write_ipc_stream(None).getvalue()
+    return Response(stream, headers={"X-Scored": msgspec.json.encode(classified.heading()).decode()}, media_type=ARROW)
 
 
 def _read_json(content: bytes) -> Body:
@@ -113,7 +113,7 @@ def _read_table(content: bytes) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def _judge_table(conn: Connection, table: pl.DataFrame, flagging: Flagging) -> Verdicts:
+def _classify_table(conn: Connection, table: pl.DataFrame, flagging: Flagging) -> Classifications:
     """A table holds feature rows, or nothing but the ids of stored passengers."""
     ids = table.get_column("passenger_id", default=None)
     if ids is None or ids.has_nulls() or not (ids.dtype.is_integer() or ids.dtype in (pl.String, pl.Categorical)):

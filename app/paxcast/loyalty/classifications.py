@@ -35,7 +35,7 @@ class Row(msgspec.Struct, gc=False):
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Classifications:
     population: Population
     flagging: Flagging
     as_of: date

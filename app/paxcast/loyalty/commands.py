@@ -58,9 +58,9 @@ def classify(out: Out, as_of: AsOf = None, threshold: Threshold = None, top: Top
 
     flagging = Flagging(as_of=as_of, threshold=threshold, top=top)
     with reading() as conn:
-        verdicts = everyone(conn, flagging)
-    rows = files.write(verdicts.frame().select("passenger_id", "segment", "probability", "potential_high_value"), out)
-    _conclude(f"Wrote {rows:,} passengers to {out}, and flagged {verdicts.flagged.sum():,}", verdicts.heading())
+        classified = everyone(conn, flagging)
+    rows = files.write(classified.frame().select("passenger_id", "segment", "probability", "potential_high_value"), out)
+    _conclude(f"Wrote {rows:,} passengers to {out}, and flagged {classified.flagged.sum():,}", classified.heading())
 
 
 def prospects(
@@ -95,13 +95,15 @@ def export_features(
     """Write each passenger's feature row, as the classify route takes it."""
     from paxcast.files.exports import files
     from paxcast.loyalty.classify import feature_rows
-    from paxcast.loyalty.context import Basis
+    from paxcast.loyalty.context import FeatureContext
     from paxcast.loyalty.schemas import Dated
 
     with reading() as conn:
-        basis = Basis.of(conn, Dated(as_of=as_of).as_of, window_days)
-        rows = files.write(feature_rows(conn, basis), out)
-    typer.echo(f"Wrote {rows:,} passengers to {out}, as of {basis.as_of} with a window of {basis.window_days} days.")
+        context = FeatureContext.of(conn, Dated(as_of=as_of).as_of, window_days)
+        rows = files.write(feature_rows(conn, context), out)
+    typer.echo(
+        f"Wrote {rows:,} passengers to {out}, as of {context.as_of} with a window of {context.window_days} days."
+    )
 
 
 def experiments(

@@ -22,13 +22,13 @@ from paxcast_models.passenger.settings import Settings
 
 
 @dataclass(frozen=True)
-class Basis:
+class FeatureContext:
     as_of: date
     window_days: int
     calendar: Calendar
 
     @classmethod
-    def of(cls, conn: Connection, as_of: date | None, window_days: int | None = None) -> "Basis":
+    def of(cls, conn: Connection, as_of: date | None, window_days: int | None = None) -> "FeatureContext":
         """What is not given is as the active model has it, so that the features are the ones that it scores."""
         calendar, usual_window, last_day = calendars.load(conn), Settings.window_days, clock.today()
         if version := registry.active(conn, ModelKind.PASSENGERS):

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from paxcast.data.trips import histories
-from paxcast.loyalty.context import Basis, active_model, resolve_day
+from paxcast.loyalty.context import FeatureContext, active_model, resolve_day
 from paxcast.platform import clock
 from paxcast.platform.registry.schemas import ModelVersion
 from paxcast.platform.store import derived, revisions
 from paxcast.platform.store.memory import remember
 from paxcast_models.passenger.columns import RFM
 from paxcast_models.passenger.features import TRIP_COLUMNS, as_columns
-from paxcast_models.passenger.labels import Standard
+from paxcast_models.passenger.labels import ValueRule
 from paxcast_models.passenger.model import PassengerModel, Scores
 
 KEPT = "passenger scores"
@@ -27,14 +27,14 @@ _STANDARD_NEEDS = (*RFM, "days_since_first_trip")
 
 @dataclass(frozen=True)
 class Population:
-    basis: Basis
+    context: FeatureContext
     version: ModelVersion
     model: PassengerModel
     table: pl.DataFrame
-    """A row per passenger in order of id: `passenger_id`, what a `Standard` needs, and the fields of `Scores`."""
+    """A row per passenger in order of id: `passenger_id`, what a `ValueRule` needs, and the fields of `Scores`."""
 
     @cached_property
-    def standard(self) -> Standard:
+    def standard(self) -> ValueRule:
         return _standard(self.model, self.table)
 
     @cached_property
@@ -66,37 +66,41 @@ def load(conn: Connection, as_of: date | None = None) -> Population:
 
 
 def _assemble(conn: Connection, name: str, as_of: date | None) -> Population:
-    (version, model), basis = active_model(conn), Basis.of(conn, as_of)
+    (version, model), context = active_model(conn), FeatureContext.of(conn, as_of)
 
     def compute() -> pl.DataFrame:
-        parts = list(feature_batches(conn, basis))
+        parts = list(feature_batches(conn, context))
         return tabulate(model, parts, lambda standard: [score_part(model, standard, part) for part in parts]).rechunk()
 
-    return Population(basis, version, model, derived.frame(conn, name, stamp(conn, basis, version), compute).rechunk())
+    return Population(
+        context, version, model, derived.frame(conn, name, stamp(conn, context, version), compute).rechunk()
+    )
 
 
-def stamp(conn: Connection, basis: Basis, version: ModelVersion) -> str:
-    return f"{revisions.stamp(conn, 'trips', 'calendar')} version={version.id} as_of={basis.as_of}"
+def stamp(conn: Connection, context: FeatureContext, version: ModelVersion) -> str:
+    return f"{revisions.stamp(conn, 'trips', 'calendar')} version={version.id} as_of={context.as_of}"
 
 
-def feature_batches(conn: Connection, basis: Basis, shard: tuple[int, int] | None = None) -> Iterator[pl.DataFrame]:
+def feature_batches(
+    conn: Connection, context: FeatureContext, shard: tuple[int, int] | None = None
+) -> Iterator[pl.DataFrame]:
     """A feature row for each stored passenger in order of id, even for one whose trips are all still to come."""
-    return map(basis.features, histories.batches(conn, columns=list(TRIP_COLUMNS), shard=shard))
+    return map(context.features, histories.batches(conn, columns=list(TRIP_COLUMNS), shard=shard))
 
 
-def score_part(model: PassengerModel, standard: Standard, features: pl.DataFrame) -> pl.DataFrame:
+def score_part(model: PassengerModel, standard: ValueRule, features: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(vars(model.score(as_columns(features), standard)))
 
 
 def tabulate(
-    model: PassengerModel, parts: list[pl.DataFrame], score: Callable[[Standard], list[pl.DataFrame]]
+    model: PassengerModel, parts: list[pl.DataFrame], score: Callable[[ValueRule], list[pl.DataFrame]]
 ) -> pl.DataFrame:
     """A population's table from its features. `score` gives `score_part` of each of the `parts`."""
     everyone = pl.concat(part.select("passenger_id", *_STANDARD_NEEDS) for part in parts)
     return everyone.hstack(pl.concat(score(_standard(model, everyone))))
 
 
-def _standard(model: PassengerModel, everyone: pl.DataFrame) -> Standard:
+def _standard(model: PassengerModel, everyone: pl.DataFrame) -> ValueRule:
     if not everyone["trips"].sum():
         return model.standard
-    return Standard.fit(as_columns(everyone), model.settings.labels, model.settings.seed)
+    return ValueRule.fit(as_columns(everyone), model.settings.labels, model.settings.seed)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from paxcast.data.trips import histories
 from paxcast.data.trips import service as trips
 from paxcast.loyalty import classify, population
-from paxcast.loyalty.context import Basis
+from paxcast.loyalty.context import FeatureContext
 from paxcast.loyalty.schemas import Flagging, PassengerProfile, Score, Scoring
 from paxcast.platform import audit
 from paxcast.platform.errors import NotFound
@@ -23,19 +23,19 @@ _UNKNOWN = "No trips are stored for this passenger."
 
 
 def read(conn: Connection, passenger_id: str, as_of: date | None = None) -> PassengerProfile:
-    history, basis = histories.of(conn, [passenger_id]), Basis.of(conn, as_of)
+    history, context = histories.of(conn, [passenger_id]), FeatureContext.of(conn, as_of)
     if history.is_empty():
         raise NotFound(_UNKNOWN)
     version_id = registry.active_id(conn, ModelKind.PASSENGERS)
-    shown = history.filter(history["departure_date"] <= basis.as_of).reverse().head(_MOST_TRIPS)
+    shown = history.filter(history["departure_date"] <= context.as_of).reverse().head(_MOST_TRIPS)
     return PassengerProfile.model_validate(
         {
             "passenger_id": passenger_id,
-            "as_of": basis.as_of,
-            "window_days": basis.window_days,
+            "as_of": context.as_of,
+            "window_days": context.window_days,
             "model_version": version_id,
             "score": version_id and _score(conn, passenger_id, as_of),
-            "features": basis.features(history).drop("passenger_id").row(0, named=True),
+            "features": context.features(history).drop("passenger_id").row(0, named=True),
             "trips": shown.to_dicts(),
         }
     )
@@ -55,7 +55,7 @@ def erase(conn: Connection, passenger_id: str) -> int:
 
 
 def _score(conn: Connection, passenger_id: str, as_of: date | None) -> Score:
-    verdicts = classify.by_id(conn, [passenger_id], Flagging(as_of=as_of))
-    (row,) = verdicts.rows()
-    row.reasons = verdicts.population.model.worded(verdicts.scores.reasons[0].tolist())
+    classified = classify.by_id(conn, [passenger_id], Flagging(as_of=as_of))
+    (row,) = classified.rows()
+    row.reasons = classified.population.model.worded(classified.scores.reasons[0].tolist())
     return Score.model_validate_json(msgspec.json.encode(row))

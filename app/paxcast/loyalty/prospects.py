@@ -8,8 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from paxcast.loyalty import classifications as verdicts
-from paxcast.loyalty import classify, population
+from paxcast.loyalty import classifications, classify, population
 from paxcast.loyalty.population import Population
 from paxcast.loyalty.schemas import Flagging, ProspectList, ProspectPage, ProspectQuery, Segments
 from paxcast_models.passenger.columns import RFM
@@ -17,19 +16,19 @@ from paxcast_models.passenger.columns import RFM
 
 def page(conn: Connection, query: ProspectPage) -> ProspectList:
     stored = population.load(conn, query.as_of)
-    rows, threshold = _choose(stored, query), verdicts.least_probability(stored, query)
+    rows, threshold = _choose(stored, query), classifications.least_probability(stored, query)
     if len(rows) == query.top:
         threshold = float(stored.scores.probability[rows[-1]])
     shown = _describe(stored, query, rows[query.offset : query.offset + query.limit], query.offset)
-    results = shown.with_columns(pl.col("reasons").str.split(verdicts.REASON_SEPARATOR)).to_dicts()
-    heading = verdicts.heading(stored, stored.basis.as_of, threshold)
+    results = shown.with_columns(pl.col("reasons").str.split(classifications.REASON_SEPARATOR)).to_dicts()
+    heading = classifications.heading(stored, stored.context.as_of, threshold)
     return ProspectList.model_validate(heading | {"total": len(rows), "results": results})
 
 
 def frame(conn: Connection, query: ProspectQuery) -> pl.DataFrame:
     """Every page, with the fields of `schemas.Prospect` and `as_of`."""
     stored = population.load(conn, query.as_of)
-    return _describe(stored, query, _choose(stored, query), 0).with_columns(as_of=stored.basis.as_of)
+    return _describe(stored, query, _choose(stored, query), 0).with_columns(as_of=stored.context.as_of)
 
 
 def segments(conn: Connection, as_of: date | None = None) -> Segments:
@@ -39,7 +38,7 @@ def segments(conn: Connection, as_of: date | None = None) -> Segments:
     sizes = found.rows_by_key("segment", named=True, unique=True)
     nobody = {"passengers": 0, **dict.fromkeys(RFM)}
     results = [
-        {"segment": name, **sizes.get(verdicts.SEGMENTS.index(name), nobody)}
+        {"segment": name, **sizes.get(classifications.SEGMENTS.index(name), nobody)}
         for name in ("high", "potential_high", "low", "dormant")
     ]
     return Segments.model_validate(everyone.heading() | {"results": results})
@@ -47,7 +46,7 @@ def segments(conn: Connection, as_of: date | None = None) -> Segments:
 
 def _choose(stored: Population, query: ProspectQuery) -> NDArray[np.intp]:
     """The rows of the population's table that pass the filters, likeliest first."""
-    conditions = [pl.col("probability").fill_nan(-1) >= verdicts.least_probability(stored, query)]
+    conditions = [pl.col("probability").fill_nan(-1) >= classifications.least_probability(stored, query)]
     if query.min_trips is not None:
         conditions.append(pl.col("trips") >= query.min_trips)
     if query.min_spend is not None:
@@ -71,7 +70,7 @@ def _describe(stored: Population, query: ProspectQuery, rows: NDArray[np.intp], 
         (pl.int_range(pl.len()) + skipped + 1).alias("rank"),
         "passenger_id",
         "probability",
-        verdicts.reason_column(stored, stored.scores.reasons[rows]).alias("reasons"),
+        classifications.reason_column(stored, stored.scores.reasons[rows]).alias("reasons"),
         *RFM,
         pl.Series("group", ["contact", "control"]).gather(held_out.view(np.uint8)),
     )

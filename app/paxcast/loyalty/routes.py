@@ -47,8 +47,8 @@ async def classify_passengers(request: Request) -> Response:
 
     def work() -> Response:
         with request.app.state.db.read() as conn:
-            verdicts = bodies.judge(conn, content, headers.get("content-type", ""), request.query_params)
-        return bodies.answer(verdicts, headers.get("accept", ""))
+            classified = bodies.classify_body(conn, content, headers.get("content-type", ""), request.query_params)
+        return bodies.answer(classified, headers.get("accept", ""))
 
     return await run_in_threadpool(work)
 

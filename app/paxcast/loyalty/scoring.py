@@ -7,13 +7,13 @@ from sqlalchemy import Connection
 
 from paxcast.data.trips import histories
 from paxcast.loyalty import population
-from paxcast.loyalty.context import Basis, active_model
+from paxcast.loyalty.context import FeatureContext, active_model
 from paxcast.loyalty.schemas import Scoring
 from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
 from paxcast.platform.store import derived
-from paxcast_models.passenger.labels import Standard
+from paxcast_models.passenger.labels import ValueRule
 from paxcast_models.passenger.model import PassengerModel
 from paxcast_models.progress import stage
 
@@ -23,26 +23,26 @@ _MOST_SHARDS = 8  # each of them passes over every passenger's key
 
 @dataclass(frozen=True)
 class Reading:
-    basis: Basis
+    context: FeatureContext
     shard: tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Batch:
     version_id: int
-    standard: Standard
+    standard: ValueRule
     features: pl.DataFrame
 
 
 def run(job: Job, _: Scoring) -> Save:
     """In two rounds, since the line between high and low depends on everyone's features."""
     with job.db.read() as conn:
-        (version, model), basis, started_from = active_model(conn), Basis.of(conn, None), _stamp(conn)
+        (version, model), context, started_from = active_model(conn), FeatureContext.of(conn, None), _stamp(conn)
         count = min(histories.count(conn) // TRIPS_PER_SHARD + 1, _MOST_SHARDS)
-    readings = [Reading(basis, (position, count)) for position in range(count)]
+    readings = [Reading(context, (position, count)) for position in range(count)]
     parts = job.map(read_features, readings, "Working out features", stage(job.progress, 0, 0.6))
 
-    def score(standard: Standard) -> list[pl.DataFrame]:
+    def score(standard: ValueRule) -> list[pl.DataFrame]:
         batches = [Batch(version.id, standard, part.drop("passenger_id")) for part in parts]
         return job.map(score_batch, batches, "Scoring", stage(job.progress, 0.6, 1))
 
@@ -52,7 +52,7 @@ def run(job: Job, _: Scoring) -> Save:
         derived.discard(conn, population.KEPT)  # waits for an erasure, which the stamp then shows
         if kept := _stamp(conn) == started_from:
             derived.keep(conn, population.KEPT, started_from, table)
-        return {"as_of": basis.as_of, "model_version": version.id, "passengers": table.height, "kept": kept}
+        return {"as_of": context.as_of, "model_version": version.id, "passengers": table.height, "kept": kept}
 
     return save
 
@@ -60,7 +60,7 @@ def run(job: Job, _: Scoring) -> Save:
 def read_features(job: Job, reading: Reading) -> pl.DataFrame:
     parts = []
     with job.db.read() as conn:
-        for part in population.feature_batches(conn, reading.basis, reading.shard):
+        for part in population.feature_batches(conn, reading.context, reading.shard):
             job.checkpoint()
             parts.append(part)
     return pl.concat(parts)
@@ -78,7 +78,7 @@ def is_due(conn: Connection) -> bool:
 
 
 def _stamp(conn: Connection) -> str:
-    return population.stamp(conn, Basis.of(conn, None), active_model(conn)[0])
+    return population.stamp(conn, FeatureContext.of(conn, None), active_model(conn)[0])
 
 
 JOB = JobKind(Scoring, run, is_due)

@@ -27,7 +27,7 @@ _LEAST_CLEAR_FALL = 0.02  # of ROC-AUC
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     """All that training reads from the store."""
 
     trips: pl.DataFrame
@@ -36,7 +36,7 @@ class Material:
     calendar: Calendar
 
 
-def gather(conn: Connection, asked: PassengerTraining, progress: Progress) -> Material:
+def gather(conn: Connection, asked: PassengerTraining, progress: Progress) -> TrainingData:
     as_of, stored, calendar = resolve_day(conn, asked.as_of), histories.count(conn), calendars.load(conn)
     if as_of is None or not stored:
         raise UnfitData("There are no trips to train on.", Remedy("Import some", command="import trips FILE"))
@@ -49,7 +49,7 @@ def gather(conn: Connection, asked: PassengerTraining, progress: Progress) -> Ma
 
     country = asked.country or calendar.country
     settings = Settings(**asked.model_dump(exclude={"kind", "as_of", "country"}), country=country)
-    return Material(sample_passengers(batches()), as_of, settings, replace(calendar, country=country))
+    return TrainingData(sample_passengers(batches()), as_of, settings, replace(calendar, country=country))
 
 
 def run(job: Job, asked: PassengerTraining) -> Save:

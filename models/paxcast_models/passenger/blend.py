@@ -12,7 +12,7 @@ from paxcast_models.passenger.network import Network
 
 Member = Logistic | Boosting | Network
 
-STEADY = {"bg-nbd": 0.15, "logistic": 0.35, "boosting": 0.25, "rbm-gasa-bpnn": 0.25}
+PRIOR_WEIGHTS = {"bg-nbd": 0.15, "logistic": 0.35, "boosting": 0.25, "rbm-gasa-bpnn": 0.25}
 """The members of `auto`, and their weights until the data says otherwise. The others also see BG/NBD's chance."""
 
 _PENALTY = {True: 50.0, False: 200.0}
@@ -30,8 +30,8 @@ class Blend:
 
 
 def choose_weights(log_odds: Columns, rises: NDArray[np.bool_], forward: bool) -> dict[str, float]:
-    """Weights that add up to 1, from each member's log-odds on validation rows. Few rises leave them near `STEADY`."""
-    steady = np.array([STEADY.get(name, 1.0) for name in log_odds])
+    """Weights that add up to 1, from each member's log-odds on validation rows."""
+    steady = np.array([PRIOR_WEIGHTS.get(name, 1.0) for name in log_odds])
     steady /= steady.sum()
     weights, _ = fit_weights(np.column_stack(list(log_odds.values())), rises, steady, _PENALTY[forward], least=0.0)
     weights = weights / weights.sum() if weights.any() else steady

@@ -74,9 +74,9 @@ class Networks:
     def log_odds(self, bits: Floats) -> NDArray[np.float64]:
         """Of rising, averaged over both outputs and all networks. `bits` are multiples of 1/16."""
         first, biases, second, offset = self._for_scoring
-        swing = first @ bits.T
-        swing += biases
-        return np.asarray(second @ np.tanh(swing, out=swing) + offset)
+        activation = first @ bits.T
+        activation += biases
+        return np.asarray(second @ np.tanh(activation, out=activation) + offset)
 
     @cached_property
     def _for_scoring(self) -> tuple[Floats, Floats, NDArray[np.float64], float]:
@@ -98,14 +98,14 @@ class _Pass:
 
     def forward(self, x: Floats) -> tuple[Floats, Floats]:
         """2h - 1 with shape (networks, hidden, rows), and the outputs with shape (networks, 2, rows)."""
-        swing: Floats = self.first @ x.T
-        swing = np.tanh(swing, out=swing).reshape(-1, self.hidden_units, len(x))
-        outputs: Floats = self.second @ swing
+        activation: Floats = self.first @ x.T
+        activation = np.tanh(activation, out=activation).reshape(-1, self.hidden_units, len(x))
+        outputs: Floats = self.second @ activation
         outputs += self.offset
         np.tanh(outputs, out=outputs)
         outputs += 1
         outputs /= 2
-        return swing, outputs
+        return activation, outputs
 
 
 def gradient(networks: Networks, sample: Sample) -> Networks:
@@ -113,19 +113,21 @@ def gradient(networks: Networks, sample: Sample) -> Networks:
     step = _Pass(networks)
     backward = np.ascontiguousarray(-step.second.transpose(0, 2, 1))
     first, second = np.zeros_like(step.first), np.zeros_like(step.second)
-    misses = np.zeros_like(step.offset)
+    bias_gradient = np.zeros_like(step.offset)
     for start in range(0, len(sample.x), _TILE_ROWS):
         rows = slice(start, start + _TILE_ROWS)
-        swing, miss = step.forward(sample.x[rows])
-        miss -= sample.targets[:, rows]
-        miss *= sample.weights[rows]
-        misses += miss.sum(axis=2, keepdims=True)
-        second += miss @ swing.transpose(0, 2, 1)
-        swing *= swing
-        swing -= 1  # now -4 h (1 - h); `backward` holds the -1/4
-        swing *= backward @ miss
-        first += swing.reshape(len(first), -1) @ sample.x[rows]
-    return Networks(first.reshape(networks.first.shape), np.concatenate([(second + misses) / 2, misses], axis=2))
+        activation, residual = step.forward(sample.x[rows])
+        residual -= sample.targets[:, rows]
+        residual *= sample.weights[rows]
+        bias_gradient += residual.sum(axis=2, keepdims=True)
+        second += residual @ activation.transpose(0, 2, 1)
+        activation *= activation
+        activation -= 1  # now -4 h (1 - h); `backward` holds the -1/4
+        activation *= backward @ residual
+        first += activation.reshape(len(first), -1) @ sample.x[rows]
+    return Networks(
+        first.reshape(networks.first.shape), np.concatenate([(second + bias_gradient) / 2, bias_gradient], axis=2)
+    )
 
 
 def squared_error(networks: Networks, sample: Sample) -> NDArray[np.float64]:
@@ -134,8 +136,8 @@ def squared_error(networks: Networks, sample: Sample) -> NDArray[np.float64]:
     total = np.zeros(len(networks.first))
     for start in range(0, len(sample.x), _TILE_ROWS):
         rows = slice(start, start + _TILE_ROWS)
-        miss = step.forward(sample.x[rows])[1] - sample.targets[:, rows]
-        total += (miss * miss * sample.weights[rows]).sum(axis=(1, 2)) / 2
+        residual = step.forward(sample.x[rows])[1] - sample.targets[:, rows]
+        total += (residual * residual * sample.weights[rows]).sum(axis=(1, 2)) / 2
     return total
 
 
@@ -161,7 +163,7 @@ def train(networks: Networks, sample: Sample, rate: float, decay: float, rng: np
     for _ in range(_UPDATES // _UPDATES_PER_CHECK):
         batches = np.searchsorted(cumulative, rng.uniform(0, cumulative[-1], (_UPDATES_PER_CHECK, _BATCH_ROWS)))
         path = [networks := descend(networks, even.take(rows), rate, decay=decay) for rows in batches]
-        settled = Networks(np.mean([n.first for n in path], axis=0), np.mean([n.second for n in path], axis=0))
-        if squared_error(settled, sample).max() <= TARGET_ERROR:
+        averaged = Networks(np.mean([n.first for n in path], axis=0), np.mean([n.second for n in path], axis=0))
+        if squared_error(averaged, sample).max() <= TARGET_ERROR:
             break
-    return settled
+    return averaged

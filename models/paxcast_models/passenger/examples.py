@@ -10,11 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from paxcast_models.calendar import Calendar
-from paxcast_models.errors import UnfitData
+from paxcast_models.errors import Remedy, UnfitData
 from paxcast_models.passenger.features import Columns, as_columns, passenger_features, take
 from paxcast_models.passenger.inputs import make_inputs
-from paxcast_models.passenger.labels import Standard
-from paxcast_models.passenger.lifetime import Lifetime
+from paxcast_models.passenger.labels import ValueRule
+from paxcast_models.passenger.lifetime import LifetimeModel
 from paxcast_models.passenger.settings import Settings
 from paxcast_models.progress import Progress
 
@@ -25,7 +25,7 @@ _ENOUGH_ROWS = 60_000
 
 
 @dataclass(frozen=True)
-class Rows:
+class LabelledRows:
     inputs: Columns
     rises: NDArray[np.bool_]
     passenger: NDArray[np.intp]
@@ -34,13 +34,13 @@ class Rows:
     def __len__(self) -> int:
         return len(self.rises)
 
-    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Rows":
-        return Rows(take(self.inputs, rows), self.rises[rows], self.passenger[rows])
+    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "LabelledRows":
+        return LabelledRows(take(self.inputs, rows), self.rises[rows], self.passenger[rows])
 
     def rarer_class(self) -> int:
         return int(min(self.rises.sum(), (~self.rises).sum()))
 
-    def balanced(self, most: int, rng: np.random.Generator) -> "Rows":
+    def balanced(self, most: int, rng: np.random.Generator) -> "LabelledRows":
         """As many rows of each class, drawn at random, and at most `most` in all."""
         each = min(self.rarer_class(), most // 2)
         return self.take(np.concatenate([rng.permutation(np.flatnonzero(self.rises == c))[:each] for c in (1, 0)]))
@@ -56,7 +56,7 @@ class Cutoff:
     value: NDArray[np.float64]
     high: NDArray[np.bool_]
     high_later: NDArray[np.bool_]
-    rows: Rows
+    rows: LabelledRows
     """Those who were low value."""
 
 
@@ -64,14 +64,14 @@ class Cutoff:
 class Examples:
     cutoffs: list[Cutoff]
     """The first is one window before `as_of`."""
-    training: Rows
-    validation: Rows
+    training: LabelledRows
+    validation: LabelledRows
     """Rows of the first cut-off."""
     forward: bool
     """Whether all of `training` was known on that day. If not, it leaves out the passengers of `validation`."""
-    everything: Rows
-    standard: Standard
-    lifetime: Lifetime
+    everything: LabelledRows
+    standard: ValueRule
+    lifetime: LifetimeModel
     """These two are as of `as_of`."""
 
     @classmethod
@@ -92,17 +92,17 @@ class Examples:
             active = np.flatnonzero(everyone["trips"] > 0)
             if not len(active):
                 return None
-            standard = Standard.fit(everyone, settings.labels, seed)
+            standard = ValueRule.fit(everyone, settings.labels, seed)
             now, later = take(everyone, active), take(features_on(day + timedelta(window_days), window_days), active)
             high, high_later = standard.is_high(now), standard.is_high_later(later, window_days, seed)
             inputs = make_inputs(now, standard, window_days, lifetime.in_windows_of(window_days / window))
-            rows = Rows(inputs, high_later, active).take(~high)
+            rows = LabelledRows(inputs, high_later, active).take(~high)
             return Cutoff(day, window_days, now, standard.value(now), high, high_later, rows)
 
         today = features_on(as_of, window)
-        standard = Standard.fit(today, settings.labels, seed)
+        standard = ValueRule.fit(today, settings.labels, seed)
         # One fit serves every cut-off: BG/NBD finds more leavers in a longer history, so refitted chances would drift.
-        lifetime = Lifetime.fit(today, window, np.random.default_rng(seed))
+        lifetime = LifetimeModel.fit(today, window, np.random.default_rng(seed))
         plan = plan_cutoffs(standard.history_days, window, settings.preset == "paper")
         cutoffs: list[Cutoff] = []
         for done, (days_back, window_days) in enumerate(plan):
@@ -131,7 +131,9 @@ def plan_cutoffs(history_days: int, window_days: int, whole_windows: bool) -> li
     return plan
 
 
-def _split(cutoffs: list[Cutoff], everything: Rows, rng: np.random.Generator) -> tuple[Rows, Rows, bool]:
+def _split(
+    cutoffs: list[Cutoff], everything: LabelledRows, rng: np.random.Generator
+) -> tuple[LabelledRows, LabelledRows, bool]:
     latest = cutoffs[0]
     known_then = [cutoff for cutoff in cutoffs if cutoff.day + timedelta(cutoff.window_days) <= latest.day]
     if any(cutoff.window_days == latest.window_days for cutoff in known_then):
@@ -143,13 +145,13 @@ def _split(cutoffs: list[Cutoff], everything: Rows, rng: np.random.Generator) ->
     return everything.take(~np.isin(everything.passenger, validation.passenger)), validation, False
 
 
-def _pooled(cutoffs: list[Cutoff]) -> Rows:
+def _pooled(cutoffs: list[Cutoff]) -> LabelledRows:
     """The rows of as many of the cut-offs as make enough. Later ones come first, being most like today."""
-    parts: list[Rows] = []
+    parts: list[LabelledRows] = []
     for cutoff in cutoffs:
         if sum(map(len, parts)) < _ENOUGH_ROWS:
             parts.append(cutoff.rows)
-    return Rows(
+    return LabelledRows(
         {name: np.concatenate([part.inputs[name] for part in parts]) for name in parts[0].inputs},
         np.concatenate([part.rises for part in parts]),
         np.concatenate([part.passenger for part in parts]),
@@ -161,11 +163,15 @@ def _require_history(trips: pl.DataFrame, as_of: date, window_days: int) -> None
         raise UnfitData(f"There are no trips up to {as_of} to train on.")
     first, last = trips.select(first=pl.min("departure_date"), last=pl.max("departure_date")).row(0)
     if (as_of - last).days > max(window_days // 10, 3):
-        raise UnfitData(f"The trips up to {as_of} end on {last}, so who rose by then is unknown; use --as-of {last}.")
+        raise UnfitData(
+            f"The trips up to {as_of} end on {last}, so who rose by then is unknown.",
+            Remedy("Train as of their last day", option="as_of", value=str(last)),
+        )
     days = (as_of - first).days + 1
     if days < (1 + _SLACK) * window_days:
         raise UnfitData(
-            f"Training needs {2 * window_days} days of trips, has {days}; use --window-days {days // 2} or less."
+            f"Training needs {2 * window_days} days of trips, has {days}.",
+            Remedy("Use a shorter window", option="window_days", value=str(days // 2)),
         )
 
 
@@ -174,6 +180,6 @@ def _require_both_classes(cutoff: Cutoff | None, day: date) -> None:
     if min(rose, low - rose) < MIN_PER_CLASS:
         raise UnfitData(
             f"Too few passengers to learn from: of the {low:,} who were low value on {day}, {rose:,} rose. Training "
-            f"needs at least {MIN_PER_CLASS} who rose and {MIN_PER_CLASS} who did not. Import more trips, or try "
-            "another --window-days."
+            f"needs at least {MIN_PER_CLASS} who rose and {MIN_PER_CLASS} who did not.",
+            Remedy("Import more trips, or try a window of another length"),
         )

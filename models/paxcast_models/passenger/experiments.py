@@ -10,8 +10,8 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from paxcast_models.calendar import Calendar
-from paxcast_models.passenger.examples import Examples, Rows
-from paxcast_models.passenger.network import Start
+from paxcast_models.passenger.examples import Examples, LabelledRows
+from paxcast_models.passenger.network import StartingWeights
 from paxcast_models.passenger.report import Accuracy, Quality
 from paxcast_models.passenger.settings import PAPER_METHODS, Settings
 from paxcast_models.passenger.training import usable_inputs
@@ -44,9 +44,9 @@ def run_experiments(
     return pl.DataFrame(rows[: len(compared)]), pl.DataFrame(rows[len(compared) :])
 
 
-def _run(training: Rows, test: Rows, settings: Settings) -> dict[str, object]:
+def _run(training: LabelledRows, test: LabelledRows, settings: Settings) -> dict[str, object]:
     with threadpool_limits(1):
-        network = Start.search(training, usable_inputs(training, "history"), settings, silent).train(training)
+        network = StartingWeights.search(training, usable_inputs(training, "history"), settings, silent).train(training)
     balanced = expit(
         network.log_odds(test.inputs) - network.base_log_odds
     )  # above a half where "rises" is the larger output

@@ -42,37 +42,37 @@ def decode(chromosomes: Chromosomes) -> NDArray[np.float32]:
 
 def evolve(
     weights: NDArray[np.floating],
-    judges: list[Fitness],
+    fitness_functions: list[Fitness],
     rbm_genes: int,
     anneal: bool,
     rng: np.random.Generator,
 ) -> Iterator[Generation]:
-    """Yield the first population, made from `weights`, and then one generation for each of `judges`.
+    """Yield the first population, made from `weights`, and then one generation for each of `fitness_functions`.
 
-    When a generation's judge is not the one before, the parents are judged anew. Without `anneal` this is the plain
-    genetic algorithm, in which every child replaces its parent.
+    `weights` has shape (individuals, genes). When the fitness function changes, the parents are evaluated again.
+    Without `anneal` this is the plain genetic algorithm, in which every child replaces its parent.
     """
     chromosomes, temperature = encode(weights), START_TEMPERATURE
     groups = [(slice(0, rbm_genes), RBM_DAMPING)] if rbm_genes else []
     groups.append((slice(rbm_genes, None), 1.0))
-    judge = _Remembered(judges[0])
-    yield Generation(chromosomes, judge(chromosomes))
-    for fitness_of in judges:
-        if fitness_of is not judge.fitness_of:
-            judge = _Remembered(fitness_of)
-        fitness = judge(chromosomes)
+    evaluate = _CachedFitness(fitness_functions[0])
+    yield Generation(chromosomes, evaluate(chromosomes))
+    for fitness_of in fitness_functions:
+        if fitness_of is not evaluate.fitness_of:
+            evaluate = _CachedFitness(fitness_of)
+        fitness = evaluate(chromosomes)
         chosen = select(fitness, rng)
-        parents, urge = chromosomes[chosen], adaptive_rate(fitness)[chosen]
+        parents, rate = chromosomes[chosen], adaptive_rate(fitness)[chosen]
         children = parents.copy()
         for genes, damping in groups:  # row 0 is the fittest, and is left as it is
-            cross(children[1:, genes], CROSSOVER * damping * urge[1:], rng)
-            mutate(children[1:, genes], MUTATION * damping * urge[1:], rng)
+            cross(children[1:, genes], CROSSOVER * damping * rate[1:], rng)
+            mutate(children[1:, genes], MUTATION * damping * rate[1:], rng)
         if anneal:
-            kept = rng.random(len(children)) < acceptance(judge(children) - fitness[chosen], temperature)
+            kept = rng.random(len(children)) < acceptance(evaluate(children) - fitness[chosen], temperature)
             children = np.where(kept[:, None], children, parents)
             temperature *= rng.uniform(1e-9, 1)
         chromosomes = children
-        yield Generation(chromosomes, judge(chromosomes))
+        yield Generation(chromosomes, evaluate(chromosomes))
 
 
 def select(fitness: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.intp]:
@@ -110,7 +110,7 @@ def acceptance(gain: NDArray[np.float64], temperature: float) -> NDArray[np.floa
     return np.exp(np.minimum(gain, 0.0) / max(temperature, 1e-100))
 
 
-class _Remembered:
+class _CachedFitness:
     """A fitness function that trains no chromosome twice."""
 
     def __init__(self, fitness_of: Fitness) -> None:

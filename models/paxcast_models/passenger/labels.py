@@ -49,7 +49,7 @@ class Clusters:
 
 
 @dataclass(frozen=True)
-class Standard:
+class ValueRule:
     """What it takes to be high value on one day, among everyone with a trip in the window that ends on it."""
 
     scale: Scale
@@ -70,7 +70,7 @@ class Standard:
 
     @cached_property
     def worth(self) -> tuple[float, float]:
-        """The share of the way to the line that one trip goes, and that one unit of spend goes."""
+        """One trip and one unit of spend, each as a fraction of the high-value threshold."""
         per_trip, per_spend = BETA[1:] / self.scale.span[1:]
         needed = self.line - BETA[0] * _USUAL_RECENCY + per_trip * self.scale.low[1] + per_spend * self.scale.low[2]
         needed = max(needed, per_trip / 2)

@@ -16,12 +16,14 @@ from paxcast_models.passenger.features import Columns, take
 
 Array = NDArray[np.float64]
 
+_DIGAMMA_SHIFT = 0.45  # exp(digamma(x)) is near x minus this
+_LOGISTIC_SCALE = 1.7  # expit(this * z) is near the normal distribution function
 _FITTED_ROWS = 20_000
 _PRIOR_DEVIATION = 2.0  # of each parameter's logarithm: it only keeps thin data from running off to infinity
 
 
 @dataclass(frozen=True)
-class Lifetime:
+class LifetimeModel:
     r: float
     alpha: float
     """Travel rates are Gamma(r, alpha) among passengers."""
@@ -38,15 +40,15 @@ class Lifetime:
     def fit(cls, features: Columns, window_days: int, rng: np.random.Generator) -> Self:
         """By maximum likelihood, on everyone who has travelled, the dormant included."""
         sample = take(features, rng.permutation(np.flatnonzero(features["lifetime_trips"] > 0))[:_FITTED_ROWS])
-        clocks = _clocks(sample, window_days)
-        timing = _maximise(lambda r, alpha, a, b: timing_likelihood(r, alpha, a, b, *clocks), 4)
+        statistics = _sufficient_statistics(sample, window_days)
+        timing = _maximise(lambda r, alpha, a, b: timing_likelihood(r, alpha, a, b, *statistics), 4)
         paid = sample["lifetime_spend"] > 0
         occasions, spend = sample["lifetime_travel_days"][paid], sample["lifetime_spend"][paid]
         unit = float(np.median(spend / occasions)) if paid.any() else 1.0
         p, q, gamma = _maximise(lambda p, q, gamma: spend_likelihood(p + 1, q + 1, gamma, occasions, spend / unit), 3)
         return cls(timing[0], timing[1], timing[2], timing[3], p + 1, q + 1, gamma, unit)
 
-    def in_windows_of(self, share: float) -> "Lifetime":
+    def in_windows_of(self, share: float) -> "LifetimeModel":
         """The same passengers, with time counted in windows that are this `share` of the present ones."""
         return replace(self, alpha=self.alpha / share)
 
@@ -57,12 +59,12 @@ class Lifetime:
         return np.where(repeats > 0, expit(-gone), 1.0)
 
     def crossing(self, features: Columns, window_days: int, per_trip: float, per_spend: float) -> Array:
-        """The chance that next window's `per_trip * trips + per_spend * spend` exceeds 1.
+        """The chance that next window's `per_trip * trips + per_spend * spend` exceeds 1, shape (passengers,).
 
         The chance of travelling at all is exact. Given that, the total is taken as log-logistic, with the mean and
         variance that the two models give to the number of occasions and to their size.
         """
-        repeats, last, age = _clocks(features, window_days)
+        repeats, last, age = _sufficient_statistics(features, window_days)
         shape, rate = self.r + repeats, self.alpha + age
         travels = -np.expm1(-shape * np.log1p(1 / rate))
         mean = shape / rate
@@ -73,11 +75,11 @@ class Lifetime:
 
         seen, coming = self.q + self.p * (repeats + 1), self.p * occasions
         total = self.gamma * self.unit + np.maximum(features["lifetime_spend"], 0)
-        money = per_spend * total * (coming - 0.45) / (occasions * (seen - 0.45))  # exp(digamma(x)) is near x - 0.45
+        money = per_spend * total * (coming - _DIGAMMA_SHIFT) / (occasions * (seen - _DIGAMMA_SHIFT))
         worth = money + per_trip * features["lifetime_trips"] / (repeats + 1)
-        variance = spread + (money / worth) ** 2 * (1 / (coming - 0.45) + 1 / (seen - 0.45))
+        variance = spread + (money / worth) ** 2 * (1 / (coming - _DIGAMMA_SHIFT) + 1 / (seen - _DIGAMMA_SHIFT))
         margin = (np.log(occasions * worth) - spread / 2) / np.sqrt(variance + 1e-4)
-        return np.asarray(self.alive(repeats, last, age) * travels * expit(1.7 * margin))
+        return np.asarray(self.alive(repeats, last, age) * travels * expit(_LOGISTIC_SCALE * margin))
 
 
 def timing_likelihood(r: float, alpha: float, a: float, b: float, repeats: Array, last: Array, age: Array) -> Array:
@@ -96,7 +98,7 @@ def spend_likelihood(p: float, q: float, gamma: float, occasions: Array, spend: 
     )
 
 
-def _clocks(features: Columns, window_days: int) -> tuple[Array, Array, Array]:
+def _sufficient_statistics(features: Columns, window_days: int) -> tuple[Array, Array, Array]:
     """Occasions after the first; and the time from the first to the latest, and to the end of today."""
     first = features["days_since_first_trip"]
     last = (first - features["days_since_last_trip"]) / window_days

@@ -13,8 +13,8 @@ from paxcast_models.passenger.calibration import Calibration
 from paxcast_models.passenger.columns import ATTRIBUTES, HISTORY
 from paxcast_models.passenger.features import Columns, take
 from paxcast_models.passenger.inputs import TIERS, Tier, make_inputs
-from paxcast_models.passenger.labels import Standard
-from paxcast_models.passenger.lifetime import Lifetime
+from paxcast_models.passenger.labels import ValueRule
+from paxcast_models.passenger.lifetime import LifetimeModel
 from paxcast_models.passenger.reasons import MOST_REASONS, Reasons
 from paxcast_models.passenger.settings import Settings
 
@@ -62,9 +62,9 @@ class Scores:
 class PassengerModel:
     settings: Settings
     as_of: date
-    standard: Standard
+    standard: ValueRule
     """As of `as_of`. It serves only when no stored passenger is there to work out a fresh one from."""
-    lifetime: Lifetime
+    lifetime: LifetimeModel
     classifiers: dict[Tier, Classifier]
     """There is none for `attributes` if the training trips had none that varied."""
     threshold: float
@@ -85,7 +85,7 @@ class PassengerModel:
         """A row of `Scores.reasons` in words."""
         return [self.reason_texts[place] for place in places if place >= 0]
 
-    def score(self, features: Columns, standard: Standard, explain_from: float = 0.0) -> Scores:
+    def score(self, features: Columns, standard: ValueRule, explain_from: float = 0.0) -> Scores:
         """Score each row by the richest classifier that it can. Probabilities from `explain_from` get reasons."""
         window_days = self.settings.window_days
         active = (features["trips"] > 0) & (features["days_since_last_trip"] < window_days)

@@ -12,7 +12,7 @@ from paxcast_models.passenger import bpnn, gasa
 from paxcast_models.passenger.bpnn import Floats, Networks, Sample
 from paxcast_models.passenger.coding import Coding
 from paxcast_models.passenger.columns import ATTRIBUTES
-from paxcast_models.passenger.examples import Rows
+from paxcast_models.passenger.examples import LabelledRows
 from paxcast_models.passenger.features import Columns, stack
 from paxcast_models.passenger.rbm import fit_rbm
 from paxcast_models.passenger.settings import Settings
@@ -21,7 +21,7 @@ from paxcast_models.progress import Progress
 PAPER_ROWS = 20_000
 FITNESS_STEPS = 10
 AVERAGED = 4
-_SEARCH_ROWS = 1_200  # to train on, and as many to be judged on
+_SEARCH_ROWS = 1_200  # to train on, and as many to validate on
 _GENERATIONS_PER_DRAW = 5
 _PERTURBATION = 0.1
 
@@ -48,7 +48,7 @@ class Convergence:
 
 
 @dataclass(frozen=True)
-class Start:
+class StartingWeights:
     """The outcome of the search: starting weights, from which networks can be trained on any rows."""
 
     names: tuple[str, ...]
@@ -58,7 +58,7 @@ class Start:
     settings: Settings
 
     @classmethod
-    def search(cls, rows: Rows, names: tuple[str, ...], settings: Settings, progress: Progress) -> Self:
+    def search(cls, rows: LabelledRows, names: tuple[str, ...], settings: Settings, progress: Progress) -> Self:
         """`settings.method` is one of the paper's. Nothing but `rows` is ever seen."""
         rng, literal = np.random.default_rng(settings.seed), settings.preset == "paper"
         names = tuple(name for name in names if name in (*ATTRIBUTES, "trips") or not literal)
@@ -81,8 +81,8 @@ class Start:
         errors: list[NDArray[np.float64]] = []
         starts = weights[:kept].astype(np.float32)
         if steps[-2:] in (["ga", "bpnn"], ["gasa", "bpnn"]):
-            judges = _judges(bits, rows.rises, settings, rng)
-            for generation in gasa.evolve(weights, judges, first_genes * ("rbm" in steps), "gasa" in steps, rng):
+            functions = _fitness_functions(bits, rows.rises, settings, rng)
+            for generation in gasa.evolve(weights, functions, first_genes * ("rbm" in steps), "gasa" in steps, rng):
                 progress(len(errors) / settings.generations, f"Searching for weights: generation {len(errors)}")
                 errors.append(1 / generation.fitness)
             starts = generation.best(kept)
@@ -90,7 +90,7 @@ class Start:
         convergence = Convergence(bits.shape[1], rbm_error, best, mean)
         return cls(names, coding, Networks.from_genes(starts, settings.hidden_units), convergence, settings)
 
-    def train(self, rows: Rows) -> Network:
+    def train(self, rows: LabelledRows) -> Network:
         rng, base_log_odds = np.random.default_rng(self.settings.seed), np.log(rows.rises.sum() / (~rows.rises).sum())
         if self.settings.preset == "paper":
             rows, decay = rows.balanced(PAPER_ROWS, rng), 0.0
@@ -102,29 +102,29 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Trial:
-    """GASA's fitness: 1 / MSE on the `judging` rows, after a few steps of descent on the `training` rows."""
+class HoldoutFitness:
+    """GASA's fitness: 1 / MSE on the `validation` rows, after a few steps of descent on the `training` rows."""
 
     training: Sample
-    judging: Sample
+    validation: Sample
     basis: Floats
     """Orthonormal rows that span the inputs, in whose terms both samples are written."""
     settings: Settings
 
     @classmethod
-    def of(cls, training: Sample, judging: Sample, settings: Settings) -> Self:
+    def of(cls, training: Sample, validation: Sample, settings: Settings) -> Self:
         """Descent is the same in any orthonormal basis, and one-hot inputs need a fifth fewer dimensions than bits."""
-        training, judging = training.merged(), judging.merged()
-        x = np.vstack([training.x, judging.x]).astype(np.float64)
+        training, validation = training.merged(), validation.merged()
+        x = np.vstack([training.x, validation.x]).astype(np.float64)
         strengths, directions = np.linalg.eigh(x.T @ x)
         basis = directions.T[strengths > 1e-9 * strengths.max()].astype(np.float32)
-        training, judging = (Sample(s.x @ basis.T, s.targets, s.weights) for s in (training, judging))
-        return cls(training, judging, basis, settings)
+        training, validation = (Sample(s.x @ basis.T, s.targets, s.weights) for s in (training, validation))
+        return cls(training, validation, basis, settings)
 
     def __call__(self, genes: Floats) -> NDArray[np.float64]:
         def error(tile: Networks) -> NDArray[np.float64]:
             trained = bpnn.descend(tile, self.training, self.settings.learning_rate, FITNESS_STEPS)
-            return bpnn.squared_error(trained, self.judging)
+            return bpnn.squared_error(trained, self.validation)
 
         networks = Networks.from_genes(genes, self.settings.hidden_units)
         tiles = Networks(networks.first @ self.basis.T, networks.second).tiles()
@@ -132,25 +132,27 @@ class Trial:
         return 1 / np.maximum(np.concatenate(errors), 1e-9)
 
 
-def _judges(bits: Floats, rises: NDArray[np.bool_], settings: Settings, rng: np.random.Generator) -> list[gasa.Fitness]:
+def _fitness_functions(
+    bits: Floats, rises: NDArray[np.bool_], settings: Settings, rng: np.random.Generator
+) -> list[gasa.Fitness]:
     """One for each generation.
 
-    Thousands of candidates judged on the same rows come to encode those rows' labels. So unless the paper is followed
+    Thousands of candidates scored on the same rows come to encode those rows' labels. So unless the paper is followed
     to the letter, the rows are drawn afresh every few generations.
     """
 
-    def draw() -> Trial:
+    def draw() -> HoldoutFitness:
         classes = [rng.permutation(np.flatnonzero(rises == rose)) for rose in (True, False)]
         if settings.preset == "paper":
             parts = [np.split(rows, [len(rows) * 4 // 5]) for rows in classes]
         else:
             parts = [np.array_split(rows[:_SEARCH_ROWS], 2) for rows in classes]
         halves = map(np.concatenate, zip(*parts, strict=True))
-        training, judging = (Sample.balanced(bits[rows], rises[rows]) for rows in halves)
-        return Trial.of(training, judging, settings)
+        training, validation = (Sample.balanced(bits[rows], rises[rows]) for rows in halves)
+        return HoldoutFitness.of(training, validation, settings)
 
-    judges: list[gasa.Fitness] = []
+    functions: list[gasa.Fitness] = []
     for generation in range(settings.generations):
-        fresh = not judges or (settings.preset != "paper" and generation % _GENERATIONS_PER_DRAW == 0)
-        judges.append(draw() if fresh else judges[-1])
-    return judges
+        fresh = not functions or (settings.preset != "paper" and generation % _GENERATIONS_PER_DRAW == 0)
+        functions.append(draw() if fresh else functions[-1])
+    return functions

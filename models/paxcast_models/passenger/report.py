@@ -80,7 +80,7 @@ class Quality:
 
 
 @dataclass(frozen=True)
-class Contender:
+class MemberAccuracy:
     """One member of the model, or the floor, on the validation rows."""
 
     name: str
@@ -104,7 +104,7 @@ class ClassProfile:
 @dataclass(frozen=True)
 class TierReport:
     inputs: list[str]
-    members: list[Contender]
+    members: list[MemberAccuracy]
     roc_auc: float
     reason_fidelity: float
 
@@ -119,8 +119,8 @@ class Report:
     validation_rows: int
     base_rate: float
     quality: Quality
-    members: list[Contender]
-    floor: Contender
+    members: list[MemberAccuracy]
+    floor: MemberAccuracy
     """Ranking by today's value."""
     tiers: dict[str, TierReport]
     classes: list[ClassProfile]

@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from paxcast_models.calendar import Calendar
-from paxcast_models.passenger.blend import STEADY, Blend, Member, choose_weights
+from paxcast_models.passenger.blend import PRIOR_WEIGHTS, Blend, Member, choose_weights
 from paxcast_models.passenger.boosting import Boosting
 from paxcast_models.passenger.calibration import Calibration, best_threshold
 from paxcast_models.passenger.columns import ATTRIBUTES
-from paxcast_models.passenger.examples import Examples, Rows
+from paxcast_models.passenger.examples import Examples, LabelledRows
 from paxcast_models.passenger.inputs import NAMES, Tier
 from paxcast_models.passenger.logistic import Logistic
 from paxcast_models.passenger.model import Classifier, PassengerModel
-from paxcast_models.passenger.network import Convergence, Start
+from paxcast_models.passenger.network import Convergence, StartingWeights
 from paxcast_models.passenger.reasons import Reasons
-from paxcast_models.passenger.report import Contender, Quality, Report, TierReport, class_profiles, correlations
+from paxcast_models.passenger.report import MemberAccuracy, Quality, Report, TierReport, class_profiles, correlations
 from paxcast_models.passenger.settings import Settings
 from paxcast_models.progress import Progress, silent, stage
 
@@ -72,7 +72,7 @@ def train(
     )
 
 
-def usable_inputs(rows: Rows, tier: Tier) -> tuple[str, ...]:
+def usable_inputs(rows: LabelledRows, tier: Tier) -> tuple[str, ...]:
     """The tier's inputs, less the attributes that are unknown or the same for everyone."""
 
     def varies(values: NDArray[np.float64]) -> bool:
@@ -85,7 +85,7 @@ def _members(settings: Settings, tier: Tier) -> list[str]:
     """BG/NBD needs a history, and without one `auto` gains too little from the networks to wait for them."""
     if tier != "history" and settings.method in ("auto", "bg-nbd"):
         return ["logistic", "boosting"]
-    return list(STEADY) if settings.method == "auto" else [settings.method]
+    return list(PRIOR_WEIGHTS) if settings.method == "auto" else [settings.method]
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class _Fit:
 def _fit(
     examples: Examples, names: tuple[str, ...], members: list[str], settings: Settings, progress: Progress
 ) -> _Fit:
-    learners: dict[str, Callable[[Rows], Member]] = {
+    learners: dict[str, Callable[[LabelledRows], Member]] = {
         "rank-by-value": lambda rows: Logistic.fit(rows.inputs, rows.rises, ("value",)),
         "bg-nbd": lambda rows: Logistic.fit(rows.inputs, rows.rises, ("chance",)),
         "logistic": lambda rows: Logistic.fit(rows.inputs, rows.rises, names),
@@ -109,10 +109,10 @@ def _fit(
     start = None
     if members[-1] not in learners:
         network = replace(settings, method="rbm-gasa-bpnn") if settings.method == "auto" else settings
-        start = Start.search(examples.training, names, network, stage(progress, 0, 0.8))
+        start = StartingWeights.search(examples.training, names, network, stage(progress, 0, 0.8))
         learners[members[-1]] = start.train
 
-    def learn(member: str, rows: Rows, share: float) -> Member:
+    def learn(member: str, rows: LabelledRows, share: float) -> Member:
         progress(share, f"Training {member}")
         return learners[member](rows)
 
@@ -121,9 +121,9 @@ def _fit(
     weights = choose_weights(log_odds, validation.rises, examples.forward)
     blended = np.sum([weights[member] * log_odds[member] for member in members], axis=0)
 
-    def contender(member: str) -> Contender:
+    def accuracy_of(member: str) -> MemberAccuracy:
         quality = Quality.measure(log_odds[member], validation.rises, 0)
-        return Contender(member, weights[member], quality.roc_auc, quality.pr_auc, quality.deciles[0].lift)
+        return MemberAccuracy(member, weights[member], quality.roc_auc, quality.pr_auc, quality.deciles[0].lift)
 
     blend = Blend({member: learn(member, examples.everything, 0.9) for member in members}, weights)
     final, used = blend.log_odds(latest.inputs), {name for member in blend.members.values() for name in member.names}
@@ -134,6 +134,8 @@ def _fit(
     return _Fit(
         Classifier(blend, Calibration.fit(final, latest.rises), reasons),
         Calibration.fit(blended, validation.rises)(blended),
-        TierReport([name for name in names if name in used], list(map(contender, members)), roc_auc, reasons.fidelity),
+        TierReport(
+            [name for name in names if name in used], list(map(accuracy_of, members)), roc_auc, reasons.fidelity
+        ),
         start.convergence if start else None,
     )

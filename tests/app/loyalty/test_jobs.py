@@ -62,7 +62,7 @@ def test_a_clearly_worse_model_is_kept_but_not_activated(client, db):
 
 def test_a_failed_training_says_what_to_do(cli):
     done = cli("train", "passengers", "--window-days", 900, fails=True)
-    assert "needs 1800 days of trips, has 1095; use --window-days 547" in done.stderr
+    assert "needs 1800 days of trips, has 1095. Use a shorter window: --window-days 547" in done.stderr
 
 
 @pytest.mark.parametrize(

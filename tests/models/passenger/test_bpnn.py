@@ -4,7 +4,7 @@ from scipy.special import expit
 
 from paxcast_models.passenger import bpnn
 from paxcast_models.passenger.bpnn import Networks, Sample
-from paxcast_models.passenger.network import FITNESS_STEPS, Trial
+from paxcast_models.passenger.network import FITNESS_STEPS, HoldoutFitness
 from paxcast_models.passenger.settings import Settings
 
 
@@ -56,7 +56,7 @@ def test_a_population_trains_as_its_members_would_one_at_a_time():
         return 1 / (judging.weights @ ((forward(first, second, judging.x)[1] - judging.targets.T) ** 2).mean(axis=1))
 
     networks = Networks.from_genes(genes.astype(float), 4)
-    together = Trial.of(training, judging, Settings(hidden_units=4))(genes)
+    together = HoldoutFitness.of(training, judging, Settings(hidden_units=4))(genes)
     assert together == pytest.approx(list(map(fitness_alone, networks.first, networks.second)), rel=1e-4)
 
 

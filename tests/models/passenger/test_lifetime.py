@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from paxcast_models.passenger.lifetime import Lifetime, spend_likelihood, timing_likelihood
+from paxcast_models.passenger.lifetime import LifetimeModel, spend_likelihood, timing_likelihood
 
-ONES = Lifetime(1, 1, 1, 1, 2, 2, 1, 1)
+ONES = LifetimeModel(1, 1, 1, 1, 2, 2, 1, 1)
 
 
 def test_the_timing_likelihood_by_hand():
@@ -37,7 +37,7 @@ def test_the_chance_of_crossing_matches_passengers_who_follow_the_models():
         "lifetime_travel_days": past.sum(axis=1, dtype=float),
         "lifetime_spend": (fares * past).sum(axis=1),
     }
-    fitted = Lifetime.fit(features, window, rng)
+    fitted = LifetimeModel.fit(features, window, rng)
     assert (fitted.r, fitted.alpha, fitted.p, fitted.q) == pytest.approx((1.5, 0.5, 4, 5), rel=0.15)
     chance, crossed = fitted.crossing(features, window, 0.05, 0.002), (coming * (0.05 + 0.002 * fares)).sum(axis=1) > 1
     for fifth in np.array_split(np.argsort(chance), 5):

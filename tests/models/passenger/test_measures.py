@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from paxcast_models.passenger.blend import STEADY, choose_weights
+from paxcast_models.passenger.blend import PRIOR_WEIGHTS, choose_weights
 from paxcast_models.passenger.calibration import Calibration, best_threshold
 from paxcast_models.passenger.reasons import Reasons
 from paxcast_models.passenger.report import Quality
@@ -41,7 +41,7 @@ def test_calibration_finds_the_real_rate_and_keeps_the_order():
 def test_weights_stay_steady_until_there_is_evidence():
     def weight_of_the_only_good_member(rows):
         rng = np.random.default_rng(0)
-        log_odds = {name: rng.normal(-2, 1, rows) for name in STEADY}
+        log_odds = {name: rng.normal(-2, 1, rows) for name in PRIOR_WEIGHTS}
         return choose_weights(log_odds, rng.random(rows) < expit(log_odds["boosting"]), forward=True)["boosting"]
 
     assert weight_of_the_only_good_member(100) < 0.5

@@ -14,7 +14,7 @@ from paxcast_models.errors import UnfitData
 from paxcast_models.passenger import experiments
 from paxcast_models.passenger.examples import Examples
 from paxcast_models.passenger.features import as_columns, passenger_features, take
-from paxcast_models.passenger.labels import Standard
+from paxcast_models.passenger.labels import ValueRule
 from paxcast_models.passenger.model import LOW, PassengerModel
 from paxcast_models.passenger.settings import PAPER_METHODS, Method, Settings
 from paxcast_models.passenger.training import sample_passengers, train
@@ -41,7 +41,7 @@ def features(trips=TRIPS, day=AS_OF):
 def forward_test(model):
     """The probabilities of the low-value passengers, their value today, and whether they rose in the next window."""
     now = features()
-    standard = Standard.fit(now, "top-fifth", 0)
+    standard = ValueRule.fit(now, "top-fifth", 0)
     scores = model.score(now, standard)
     low = scores.segment == LOW
     return scores.probability[low], standard.value(now)[low], standard.is_high(features(day=world.END))[low]
@@ -50,7 +50,7 @@ def forward_test(model):
 def test_auto_beats_ranking_by_value_forward_in_time_at_the_real_rate():
     model, report = auto()
     probability, value, rose = forward_test(model)
-    assert roc_auc_score(rose, probability) > roc_auc_score(rose, value) + 0.02
+    assert roc_auc_score(rose, probability) > max(roc_auc_score(rose, value) + 0.02, 0.8)
     assert probability.mean() == pytest.approx(rose.mean(), abs=0.025)
     assert [member.name for member in report.members] == ["bg-nbd", "logistic", "boosting", "rbm-gasa-bpnn"]
     assert sum(member.weight for member in report.members) == pytest.approx(1)
@@ -85,7 +85,7 @@ def test_trips_after_as_of_change_no_label_feature_model_or_score():
     assert np.array_equal(*labels)
     with_future = take(features(other), features(other)["lifetime_trips"] > 0)
     np.testing.assert_equal(with_future, features(PAST))
-    scores = [auto()[0].score(rows, Standard.fit(rows, "top-fifth", 0)) for rows in (features(PAST), features(other))]
+    scores = [auto()[0].score(rows, ValueRule.fit(rows, "top-fifth", 0)) for rows in (features(PAST), features(other))]
     np.testing.assert_equal(*(each.probability[each.segment == LOW] for each in scores))
 
 
@@ -132,7 +132,7 @@ def test_awkward_data_gives_a_sound_model(trips):
     [
         (
             PAST.filter(pl.col("departure_date") > AS_OF - timedelta(412)),
-            "needs 730 days of trips, has 412; use --window",
+            "needs 730 days of trips, has 412. Use a shorter window: window_days=206",
         ),
         (PAST.filter(pl.col("passenger_id") < "SIM00000050"), "Too few passengers"),
         (PAST.with_columns(passenger_id=pl.row_index().cast(pl.String)), ", 0 rose"),
