@@ -15,6 +15,7 @@ from paxcast.revenue.forecasts import service as forecasts
 from paxcast.revenue.forecasts.overrides.schemas import NewOverride, Override, OverrideList, OverrideQuery, Scorecard
 from paxcast.revenue.forecasts.overrides.tables import overrides
 from paxcast.revenue.forecasts.schemas import ForecastFilter
+from paxcast_models import metrics
 
 
 def create(db: Database, request: NewOverride) -> Override:
@@ -101,10 +102,10 @@ def _read(conn: sa.Connection, *conditions: sa.ColumnElement[bool]) -> pl.DataFr
 
 def _scorecard(found: pl.DataFrame) -> Scorecard:
     scored = found.filter(state="departed").drop_nulls("forecast_error")
-    analysts, model, sold = scored["override_error"].abs(), scored["forecast_error"].abs(), int(scored["actual"].sum())
-    return Scorecard(
-        scored=scored.height,
-        override_closer=int((analysts < model).sum()),
-        override_wape=float(analysts.sum()) / sold if sold else None,
-        forecast_wape=float(model.sum()) / sold if sold else None,
+    figures = scored.select(
+        scored=pl.len(),
+        override_closer=(pl.col("override_error").abs() < pl.col("forecast_error").abs()).sum(),
+        override_wape=metrics.wape("actual", "override"),
+        forecast_wape=metrics.wape("actual", "forecast"),
     )
+    return Scorecard(**figures.row(0, named=True))

@@ -4,7 +4,13 @@ import pytest
 
 from paxcast.revenue.forecasts.schemas import TrainForecasts
 from tests.app.steady import changed, curves, day, leaving, store
-from tests.conftest import run_job
+from tests.conftest import new_database, run_job
+
+
+@pytest.fixture
+def database_url(migrated_url, tmp_path):
+    with new_database(tmp_path, like=migrated_url) as url:
+        yield url
 
 
 @pytest.fixture(autouse=True)
