@@ -65,11 +65,11 @@ def run(job: Job, settings: BacktestSettings) -> Save:
         roster = markets.roster(conn, first_fit)
         ids = roster.matching(settings)
         _check_size(len(ids) * ((last - first).days + 1) * len(horizons) * len(methods))
-        lessons = learning.lessons(conn, first_fit, last, methods)
+        example_tasks = learning.example_tasks(conn, first_fit, last, methods)
         shards = markets.shards(conn, roster.markets(ids), last, HISTORY + (last - first_fit).days)
 
     examples = pl.concat(
-        job.map(learning.gather, lessons, "Learning from past departures", stage(job.progress, 0, 0.3))
+        job.map(learning.gather, example_tasks, "Learning from past departures", stage(job.progress, 0, 0.3))
     )
     days = backtest.refit_days(day_number(first_fit), day_number(last) - horizons[0], day_number(start))
     refits = [Refit(forecaster.known_at(examples, day), methods, day) for day in days]

@@ -56,7 +56,7 @@ def forecast(
 ) -> None:
     """Forecast the final sales of every open departure."""
     from paxcast.files.exports import files
-    from paxcast.revenue.forecasts import context as basis
+    from paxcast.revenue.forecasts import context
     from paxcast.revenue.forecasts.schemas import ForecastFilter
     from paxcast.revenue.forecasts.service import with_overrides
 
@@ -64,7 +64,7 @@ def forecast(
         as_of=as_of, method=method, level=level, service=service, origin=origin, destination=destination, cabin=cabin
     )
     with reading() as conn:
-        rows, used = with_overrides(conn, wanted), basis.of(conn, as_of)
+        rows, used = with_overrides(conn, wanted), context.of(conn, as_of)
     files.write(rows if details else rows.select(_COLUMNS), out)
     typer.echo(f"Wrote {rows.height:,} open departures as of {used.as_of} to {out}.")
     remarks = {
@@ -119,16 +119,18 @@ def backtest(
 
 def borrow(series: Names, lender: Annotated[str, typer.Argument(help="The same, or 'none' for its market.")]) -> None:
     """Name the series whose history a new one borrows until it has enough of its own."""
-    from paxcast.revenue.forecasts import sponsors as lenders
-    from paxcast.revenue.forecasts.schemas import Loan
+    from paxcast.revenue.forecasts import sponsors
+    from paxcast.revenue.forecasts.schemas import Sponsorship
 
     def names(text: str) -> dict[str, str | None]:
         return {name: part or None for name, part in zip(_COLUMNS[:4], _split(text), strict=False)}
 
-    loan = Loan(series=names(series), lender=None if lender == "none" else names(lender))
+    sponsorship = Sponsorship(series=names(series), lender=None if lender == "none" else names(lender))
     with writing() as conn:
-        lenders.put(conn, loan)
-    typer.echo(f"{series} borrows from {'its market' if loan.lender is None else lender} while its history is thin.")
+        sponsors.put(conn, sponsorship)
+    typer.echo(
+        f"{series} borrows from {'its market' if sponsorship.lender is None else lender} while its history is thin."
+    )
 
 
 def _split(text: str) -> list[str]:

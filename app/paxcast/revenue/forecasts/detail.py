@@ -4,8 +4,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from paxcast.platform.errors import Invalid, NotFound
-from paxcast.revenue.forecasts import context as basis
-from paxcast.revenue.forecasts import markets, service
+from paxcast.revenue.forecasts import context, markets, service
 from paxcast.revenue.forecasts import open_departures as table
 from paxcast.revenue.forecasts.overrides import in_force
 from paxcast.revenue.forecasts.schemas import (
@@ -26,7 +25,7 @@ from paxcast_models.booking.seasons import day_date, day_number
 
 
 def explain(conn: Connection, query: DepartureQuery) -> DepartureDetail:
-    used = basis.of(conn, query.as_of)
+    used = context.of(conn, query.as_of)
     ids, found = service.locate(conn, used, query)
     if not ids:
         raise NotFound("There is no such series.")
@@ -39,7 +38,7 @@ def explain(conn: Connection, query: DepartureQuery) -> DepartureDetail:
     if not own.any():
         raise NotFound(f"That series has no departure on {query.departure_date} that is on sale as of {used.as_of}.")
 
-    fitted, evidence = basis.forecaster(conn, used), Evidence.of(siblings)
+    fitted, evidence = context.forecaster(conn, used), Evidence.of(siblings)
     answers = {method: fitted.forecast(siblings, evidence, method, query.level).where(own) for method in NAMES}
     case, chosen = siblings.where(own), answers[query.method]
     row = table.named(describe(case, chosen), markets.roster(conn, used.as_of), query.method)

@@ -36,7 +36,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class ExampleTask:
     """The arguments of `make_examples`."""
 
     shard: Shard
@@ -53,24 +53,24 @@ def last_day(conn: Connection, as_of: date | None) -> date:
     return min(latest, as_of or clock.today())
 
 
-def lessons(conn: Connection, first_fit: date, as_of: date, methods: list[str]) -> list[Lesson]:
+def example_tasks(conn: Connection, first_fit: date, as_of: date, methods: list[str]) -> list[ExampleTask]:
     """The work of making examples for fits from `first_fit` to `as_of`."""
     sample = _sample(markets.roster(conn, first_fit).markets(), day_number(first_fit))
     starts = np.sort([start for market in sample for start in market.starts])
     shards = markets.shards(conn, sample, as_of, LOOKBACK + (as_of - first_fit).days)
-    return [Lesson(shard, starts, methods, day_number(first_fit)) for shard in shards]
+    return [ExampleTask(shard, starts, methods, day_number(first_fit)) for shard in shards]
 
 
-def gather(job: Job, lesson: Lesson) -> pl.DataFrame:
+def gather(job: Job, task: ExampleTask) -> pl.DataFrame:
     with job.db.read() as conn:
-        curves = markets.load(conn, lesson.shard)
-    return make_examples(curves, lesson.starts, lesson.methods, lesson.first_fit, job.checkpoint)
+        curves = markets.load(conn, task.shard)
+    return make_examples(curves, task.starts, task.methods, task.first_fit, job.checkpoint)
 
 
 def fit_now(conn: Connection, as_of: date) -> Forecaster:
     """The forecaster that training at `as_of` would save."""
-    work, day = lessons(conn, as_of, as_of, list(NAMES)), day_number(as_of)
-    shards = [lesson.shard for lesson in work]
+    work, day = example_tasks(conn, as_of, as_of, list(NAMES)), day_number(as_of)
+    shards = [task.shard for task in work]
     examples = markets.each(conn, shards, lambda curves: make_examples(curves, work[0].starts, NAMES, day))
     return forecaster.fit(pl.concat(examples), NAMES, day)[0]
 

@@ -11,9 +11,8 @@ from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.store import derived
 from paxcast.platform.store.memory import remember
 from paxcast.platform.store.tables import derived_frames
-from paxcast.revenue.forecasts import context as basis
-from paxcast.revenue.forecasts import markets
-from paxcast.revenue.forecasts.context import Basis
+from paxcast.revenue.forecasts import context, markets
+from paxcast.revenue.forecasts.context import Context
 from paxcast.revenue.forecasts.markets import Market, Roster, Shard
 from paxcast.revenue.forecasts.schemas import LEVEL, Forecast, RefreshForecasts
 from paxcast_models.booking.borrowing import THIN
@@ -31,16 +30,16 @@ _FEW_MARKETS = 4
 
 
 @dataclass(frozen=True)
-class Edition:
+class Variant:
     """One way of asking. The default one is kept in the store, for every process to use."""
 
-    basis: Basis
+    context: Context
     method: str = AUTO
     level: float = LEVEL
 
     @property
     def stamp(self) -> str:
-        return f"{self.basis.stamp} {self.method} {self.level}"
+        return f"{self.context.stamp} {self.method} {self.level}"
 
 
 @dataclass(frozen=True)
@@ -49,33 +48,33 @@ class Task:
     forecaster: Forecaster
 
 
-def stamp(conn: Connection, edition: Edition) -> str:
-    """Text that changes whenever any row of the edition may have."""
-    return f"{edition.stamp} {markets.stamp(conn)}"
+def stamp(conn: Connection, variant: Variant) -> str:
+    """Text that changes whenever any row of the variant may have."""
+    return f"{variant.stamp} {markets.stamp(conn)}"
 
 
 def everything(conn: Connection) -> pl.DataFrame:
-    """The default edition."""
-    edition = Edition(basis.of(conn))
-    roster = markets.roster(conn, edition.basis.as_of)
-    return remember(conn, "open departures", stamp(conn, edition), lambda: _rows(conn, edition, roster.markets()))
+    """The default variant."""
+    variant = Variant(context.of(conn))
+    roster = markets.roster(conn, variant.context.as_of)
+    return remember(conn, "open departures", stamp(conn, variant), lambda: _rows(conn, variant, roster.markets()))
 
 
-def covering(conn: Connection, edition: Edition, wanted: Sequence[Market]) -> pl.DataFrame:
+def covering(conn: Connection, variant: Variant, wanted: Sequence[Market]) -> pl.DataFrame:
     """Rows in ORDER that include all those of the `wanted` markets."""
     if len(wanted) > _FEW_MARKETS:
-        if edition == Edition(basis.of(conn)):
+        if variant == Variant(context.of(conn)):
             return everything(conn)
-        state = stamp(conn, edition), [market.name for market in wanted]
-        return remember(conn, "other forecasts", repr(state), lambda: _rows(conn, edition, wanted))
+        state = stamp(conn, variant), [market.name for market in wanted]
+        return remember(conn, "other forecasts", repr(state), lambda: _rows(conn, variant, wanted))
 
     def of_market(market: Market) -> pl.DataFrame:
-        name, state = ("forecasts", market.name), (edition.stamp, market.stamp)
-        return remember(conn, name, state, lambda: _rows(conn, edition, [market]))
+        name, state = ("forecasts", market.name), (variant.stamp, market.stamp)
+        return remember(conn, name, state, lambda: _rows(conn, variant, [market]))
 
     if len(wanted) == 1:
         return of_market(wanted[0])
-    return pl.concat(map(of_market, wanted)).sort(ORDER) if wanted else _rows(conn, edition, [])
+    return pl.concat(map(of_market, wanted)).sort(ORDER) if wanted else _rows(conn, variant, [])
 
 
 def named(rows: pl.DataFrame, roster: Roster, method: str) -> pl.DataFrame:
@@ -96,20 +95,20 @@ def named(rows: pl.DataFrame, roster: Roster, method: str) -> pl.DataFrame:
     return rows.with_columns(method=pl.lit(method), note=note).select(COLUMNS)
 
 
-def _rows(conn: Connection, edition: Edition, wanted: Sequence[Market]) -> pl.DataFrame:
-    current, outdated = _take_stock(conn, edition, wanted)
-    day, parts = day_number(edition.basis.as_of), []
+def _rows(conn: Connection, variant: Variant, wanted: Sequence[Market]) -> pl.DataFrame:
+    current, outdated = _split_outdated(conn, variant, wanted)
+    day, parts = day_number(variant.context.as_of), []
     if outdated:
-        fitted = basis.forecaster(conn, edition.basis)
-        parts = markets.each(conn, outdated, lambda curves: outlook(curves, fitted, day, edition.method, edition.level))
-    roster = markets.roster(conn, edition.basis.as_of)
-    return named(pl.concat([current, *parts]), roster, edition.method)
+        fitted = context.forecaster(conn, variant.context)
+        parts = markets.each(conn, outdated, lambda curves: outlook(curves, fitted, day, variant.method, variant.level))
+    roster = markets.roster(conn, variant.context.as_of)
+    return named(pl.concat([current, *parts]), roster, variant.method)
 
 
-def _take_stock(conn: Connection, edition: Edition, wanted: Sequence[Market]) -> tuple[pl.DataFrame, list[Shard]]:
+def _split_outdated(conn: Connection, variant: Variant, wanted: Sequence[Market]) -> tuple[pl.DataFrame, list[Shard]]:
     """The kept rows of `outlook` that still hold for the `wanted` markets, and the shards that are left to do."""
     rows, stamps = pl.DataFrame(schema=SCHEMA), set[str]()
-    if derived.is_kept(conn, _ROWS, edition.stamp):
+    if derived.is_kept(conn, _ROWS, variant.stamp):
         state = conn.scalar(select(derived_frames.c.stamp).filter_by(name=_MARKETS))
         rows, stamps = remember(
             conn, _ROWS, state, lambda: (derived.read(conn, _ROWS), set(derived.read(conn, _MARKETS)["stamp"]))
@@ -118,7 +117,9 @@ def _take_stock(conn: Connection, edition: Edition, wanted: Sequence[Market]) ->
         member.id for market in wanted if market.stamp in stamps for member in market.members if not member.guest
     ]
     outdated = [market for market in wanted if market.stamp not in stamps]
-    return rows.filter(pl.col("series_id").is_in(current)), markets.shards(conn, outdated, edition.basis.as_of, HISTORY)
+    return rows.filter(pl.col("series_id").is_in(current)), markets.shards(
+        conn, outdated, variant.context.as_of, HISTORY
+    )
 
 
 def forecast_shard(job: Job, task: Task) -> pl.DataFrame:
@@ -130,29 +131,29 @@ def forecast_shard(job: Job, task: Task) -> pl.DataFrame:
 
 def refresh(job: Job, settings: RefreshForecasts) -> Save:
     with job.db.read() as conn:
-        edition = Edition(basis.of(conn))
-        wanted, sales = markets.roster(conn, edition.basis.as_of).markets(), markets.stamp(conn)
-        current, outdated = _take_stock(conn, edition, wanted)
-        fitted = basis.forecaster(conn, edition.basis) if outdated else None
+        variant = Variant(context.of(conn))
+        wanted, sales = markets.roster(conn, variant.context.as_of).markets(), markets.stamp(conn)
+        current, outdated = _split_outdated(conn, variant, wanted)
+        fitted = context.forecaster(conn, variant.context) if outdated else None
     tasks = [Task(shard, fitted) for shard in outdated if fitted]
     rows = pl.concat([current, *job.map(forecast_shard, tasks, "Forecasting", job.progress)])
 
     def save(conn: Connection) -> dict[str, object]:
-        keep(conn, edition, sales, wanted, rows)
-        return {"as_of": edition.basis.as_of, "departures": rows.height, "unchanged": current.height}
+        keep(conn, variant, sales, wanted, rows)
+        return {"as_of": variant.context.as_of, "departures": rows.height, "unchanged": current.height}
 
     return save
 
 
-def keep(conn: Connection, edition: Edition, sales: str, done: Sequence[Market], rows: pl.DataFrame) -> None:
+def keep(conn: Connection, variant: Variant, sales: str, done: Sequence[Market], rows: pl.DataFrame) -> None:
     """Store the `outlook` of all markets, as they were when `markets.stamp` was `sales`."""
-    derived.keep(conn, _ROWS, edition.stamp, rows.rechunk())
-    derived.keep(conn, _MARKETS, f"{edition.stamp} {sales}", pl.DataFrame({"stamp": [market.stamp for market in done]}))
+    derived.keep(conn, _ROWS, variant.stamp, rows.rechunk())
+    derived.keep(conn, _MARKETS, f"{variant.stamp} {sales}", pl.DataFrame({"stamp": [market.stamp for market in done]}))
 
 
 def _is_due(conn: Connection) -> bool:
-    edition = Edition(basis.of(conn))
-    return edition.basis.model_version is not None and not derived.is_kept(conn, _MARKETS, stamp(conn, edition))
+    variant = Variant(context.of(conn))
+    return variant.context.model_version is not None and not derived.is_kept(conn, _MARKETS, stamp(conn, variant))
 
 
 REFRESH = JobKind(RefreshForecasts, refresh, _is_due)

@@ -14,13 +14,12 @@ from paxcast.platform.http.routing import Db, api_router
 from paxcast.platform.jobs import service as jobs
 from paxcast.platform.jobs.schemas import JobRecord
 from paxcast.platform.schemas import Page, Results
-from paxcast.revenue.forecasts import backtests, detail, schemas, service, training
-from paxcast.revenue.forecasts import sponsors as lenders
+from paxcast.revenue.forecasts import backtests, detail, schemas, service, sponsors, training
 
 router = api_router("forecasts")
 
 _BACKTEST = {"departure_from": "2025-04-01", "horizons": [1, 7], "methods": ["auto", "model-2"]}
-_LOAN = {"series": {"service": "G7", "cabin": "second"}, "lender": {"service": "G1", "cabin": "second"}}
+_SPONSORSHIP = {"series": {"service": "G7", "cabin": "second"}, "lender": {"service": "G1", "cabin": "second"}}
 
 # FastAPI takes longer to read these parameters than the answer takes, so the busiest route reads them itself.
 _PARAMETERS = [
@@ -66,16 +65,18 @@ def read_correlations(wanted: Annotated[SeriesFilter, Query()], db: Db) -> schem
 
 
 @router.get("/v1/lenders")
-def list_lenders(db: Db) -> Results[schemas.StoredLoan]:
+def list_lenders(db: Db) -> Results[schemas.StoredSponsorship]:
     with db.read() as conn:
-        return Results(results=lenders.list_loans(conn))
+        return Results(results=sponsors.list_sponsorships(conn))
 
 
 @router.put("/v1/lenders")
-def name_lender(loan: Annotated[schemas.Loan, Body(examples=[_LOAN])], db: Db) -> Results[schemas.StoredLoan]:
+def name_lender(
+    sponsorship: Annotated[schemas.Sponsorship, Body(examples=[_SPONSORSHIP])], db: Db
+) -> Results[schemas.StoredSponsorship]:
     """Name the series whose history a new one borrows until it has enough of its own."""
     with db.write() as conn:
-        return Results(results=lenders.put(conn, loan))
+        return Results(results=sponsors.put(conn, sponsorship))
 
 
 @router.post("/v1/admin/backtests", status_code=202)

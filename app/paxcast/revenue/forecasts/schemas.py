@@ -176,12 +176,12 @@ class CorrelationReport(BaseModel):
     by_lag: list[list[float]] = Field(description="c'_k for each weekday from Monday, for k from 1 day.")
 
 
-class Loan(Strict):
+class Sponsorship(Strict):
     series: SeriesFilter
     lender: SeriesFilter | None = Field(description="Null to borrow from the market again.")
 
 
-class StoredLoan(BaseModel):
+class StoredSponsorship(BaseModel):
     series: SeriesNames
     lender: SeriesNames
 

@@ -8,12 +8,11 @@ from sqlalchemy import Connection
 
 from paxcast.platform.store import revisions
 from paxcast.platform.store.memory import remember
-from paxcast.revenue.forecasts import context as basis
-from paxcast.revenue.forecasts import markets
+from paxcast.revenue.forecasts import context, markets
 from paxcast.revenue.forecasts import open_departures as table
-from paxcast.revenue.forecasts.context import Basis
+from paxcast.revenue.forecasts.context import Context
 from paxcast.revenue.forecasts.markets import Market
-from paxcast.revenue.forecasts.open_departures import Edition
+from paxcast.revenue.forecasts.open_departures import Variant
 from paxcast.revenue.forecasts.overrides import in_force
 from paxcast.revenue.forecasts.schemas import ForecastFilter, ForecastQuery, Question, TotalsQuery
 from paxcast_models.booking.seasons import day_number
@@ -26,30 +25,30 @@ def open_departures(conn: Connection) -> pl.DataFrame:
 
 def stamp(conn: Connection) -> str:
     """Text that changes whenever `open_departures` does."""
-    return table.stamp(conn, Edition(basis.of(conn)))
+    return table.stamp(conn, Variant(context.of(conn)))
 
 
 def find(conn: Connection, wanted: ForecastFilter) -> pl.DataFrame:
     """The matching open departures, by series and date."""
-    edition = Edition(basis.of(conn, wanted.as_of), wanted.method, wanted.level)
-    ids, found = locate(conn, edition.basis, wanted)
+    variant = Variant(context.of(conn, wanted.as_of), wanted.method, wanted.level)
+    ids, found = locate(conn, variant.context, wanted)
     departs = pl.col("departure_date").is_between(*wanted.span())
-    return table.covering(conn, edition, found).filter(pl.col("series_id").is_in(ids), departs)
+    return table.covering(conn, variant, found).filter(pl.col("series_id").is_in(ids), departs)
 
 
 def with_overrides(conn: Connection, wanted: ForecastFilter) -> pl.DataFrame:
     """The same, with analysts' figures beside the model's."""
-    edition = Edition(basis.of(conn, wanted.as_of), wanted.method, wanted.level)
-    ids, found = locate(conn, edition.basis, wanted)
+    variant = Variant(context.of(conn, wanted.as_of), wanted.method, wanted.level)
+    ids, found = locate(conn, variant.context, wanted)
     if len(ids) != 1:
-        return in_force.attach(conn, find(conn, wanted), edition.basis.as_of)
+        return in_force.attach(conn, find(conn, wanted), variant.context.as_of)
 
     # One series is what other systems ask for all day, and a slice costs a tenth of a filter.
     def index() -> tuple[pl.DataFrame, np.ndarray, np.ndarray]:
-        rows = in_force.attach(conn, table.covering(conn, edition, found), edition.basis.as_of)
+        rows = in_force.attach(conn, table.covering(conn, variant, found), variant.context.as_of)
         return rows, rows["series_id"].to_numpy(), rows["departure_date"].to_physical().to_numpy()
 
-    state = edition.stamp, found[0].stamp, revisions.stamp(conn, "overrides")
+    state = variant.stamp, found[0].stamp, revisions.stamp(conn, "overrides")
     rows, series_ids, days = remember(conn, ("forecasts with overrides", found[0].name), state, index)
     first, last = map(day_number, wanted.span())
     (chosen,) = np.nonzero((series_ids == ids[0]) & (days >= first) & (days <= last))
@@ -81,7 +80,7 @@ def totals(conn: Connection, query: TotalsQuery) -> pl.DataFrame:
 
 def page(conn: Connection, query: ForecastQuery, rows: pl.DataFrame) -> dict[str, Any]:
     """The page of `rows` that `query` asks for, with the fields of `Paged`."""
-    used, end = basis.of(conn, query.as_of), query.offset + query.limit
+    used, end = context.of(conn, query.as_of), query.offset + query.limit
     return {
         "as_of": used.as_of,
         "level": query.level,
@@ -92,7 +91,7 @@ def page(conn: Connection, query: ForecastQuery, rows: pl.DataFrame) -> dict[str
     }
 
 
-def locate(conn: Connection, used: Basis, wanted: Question) -> tuple[list[int], list[Market]]:
+def locate(conn: Connection, used: Context, wanted: Question) -> tuple[list[int], list[Market]]:
     """The ids of the matching series, and their markets."""
     roster = markets.roster(conn, used.as_of)
     ids = [found for found in roster.matching(wanted) if wanted.series_id in (None, found)]

@@ -12,10 +12,9 @@ from paxcast.platform.errors import Conflict, NotFound
 from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
-from paxcast.revenue.forecasts import context as basis
-from paxcast.revenue.forecasts import learning, markets
+from paxcast.revenue.forecasts import context, learning, markets
 from paxcast.revenue.forecasts import open_departures as table
-from paxcast.revenue.forecasts.context import Basis
+from paxcast.revenue.forecasts.context import Context
 from paxcast.revenue.forecasts.learning import Model
 from paxcast.revenue.forecasts.schemas import LEVEL, CorrelationReport, TrainForecasts
 from paxcast_models.booking import forecaster
@@ -29,7 +28,7 @@ from paxcast_models.progress import stage
 
 
 @dataclass(frozen=True)
-class Survey:
+class ShardResult:
     """What one pass over a shard's curves finds, once there is a forecaster."""
 
     correlations: Correlations
@@ -37,26 +36,26 @@ class Survey:
     finished: np.ndarray  # the days that have a departure to learn from
 
 
-def survey(job: Job, task: table.Task) -> Survey:
+def finish_shard(job: Job, task: table.Task) -> ShardResult:
     job.checkpoint()
     with job.db.read() as conn:
         curves, day = markets.load(conn, task.shard), day_number(task.shard.as_of)
     forecasts = outlook(curves, task.forecaster, day, AUTO, LEVEL)
-    return Survey(Correlations.of(curves, day), forecasts, np.unique(curves.day[curves.learnable]))
+    return ShardResult(Correlations.of(curves, day), forecasts, np.unique(curves.day[curves.learnable]))
 
 
 def train(job: Job, settings: TrainForecasts) -> Save:
     with job.db.read() as conn:
-        as_of, latest = learning.last_day(conn, settings.as_of), basis.of(conn).as_of
-        lessons = learning.lessons(conn, as_of, as_of, list(NAMES))
-        wanted, calendar, sales = markets.roster(conn, as_of).markets(), basis.calendar(conn), markets.stamp(conn)
+        as_of, latest = learning.last_day(conn, settings.as_of), context.of(conn).as_of
+        example_tasks = learning.example_tasks(conn, as_of, as_of, list(NAMES))
+        wanted, calendar, sales = markets.roster(conn, as_of).markets(), context.calendar(conn), markets.stamp(conn)
         shards = markets.shards(conn, wanted, as_of, HISTORY)
 
-    examples = job.map(learning.gather, lessons, "Learning from past departures", stage(job.progress, 0, 0.3))
+    examples = job.map(learning.gather, example_tasks, "Learning from past departures", stage(job.progress, 0, 0.3))
     fitting = stage(job.progress, 0.3, 0.4)
     fitted, report = forecaster.fit(pl.concat(examples), NAMES, day_number(as_of), settings.seed, fitting)
     tasks = [table.Task(shard, fitted) for shard in shards]
-    found = job.map(survey, tasks, "Working out each series' correlations", stage(job.progress, 0.4, 1))
+    found = job.map(finish_shard, tasks, "Working out each series' correlations", stage(job.progress, 0.4, 1))
     finished = np.concatenate([part.finished for part in found])
     if not len(finished):
         raise Conflict(
@@ -74,8 +73,8 @@ def train(job: Job, settings: TrainForecasts) -> Save:
     def save(conn: Connection) -> dict[str, object]:
         version = registry.save(conn, model, settings, seed=settings.seed, span=span, quality=quality, report=report)
         if as_of == latest:  # so that the first reader need not go through the curves again
-            edition = table.Edition(Basis(as_of, version.id, calendar))
-            table.keep(conn, edition, sales, wanted, pl.concat(part.forecasts for part in found))
+            variant = table.Variant(Context(as_of, version.id, calendar))
+            table.keep(conn, variant, sales, wanted, pl.concat(part.forecasts for part in found))
         return {"model": version}
 
     return save

@@ -6,7 +6,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from paxcast.data.calendars import service as calendars
-from paxcast.revenue.forecasts import context as basis
+from paxcast.revenue.forecasts import context
 from paxcast.revenue.forecasts import service as forecasts
 from paxcast.revenue.forecasts.departures import search
 from paxcast.revenue.forecasts.departures.schemas import (
@@ -26,7 +26,7 @@ def page(conn: Connection, query: SelectionPage) -> DepartureList:
     rows = _selected(conn, query)
     results = rows[_order(rows, query).slice(query.offset, query.limit)].to_dicts()
     return DepartureList.model_validate(
-        {"as_of": basis.of(conn, query.as_of).as_of, "total": rows.height, "results": results}
+        {"as_of": context.of(conn, query.as_of).as_of, "total": rows.height, "results": results}
     )
 
 
@@ -51,7 +51,7 @@ def days(conn: Connection, query: Search) -> DayTotals:
     )
     holidays = calendars.load(conn).holidays(totals["departure_date"].dt.year())
     results = [DayTotal(**row, holiday=holidays.get(row["departure_date"])) for row in totals.to_dicts()]
-    return DayTotals(as_of=basis.of(conn, query.as_of).as_of, results=results)
+    return DayTotals(as_of=context.of(conn, query.as_of).as_of, results=results)
 
 
 def _matching(conn: Connection, query: Search) -> pl.DataFrame:
@@ -62,7 +62,7 @@ def _matching(conn: Connection, query: Search) -> pl.DataFrame:
 def _selected(conn: Connection, query: Selection) -> pl.DataFrame:
     """The fields of `Departure`, by series and date."""
     in_range = pl.col("departure_date").is_between(query.departure_from or date.min, query.departure_to or date.max)
-    rows = in_force.attach(conn, _matching(conn, query).filter(in_range), basis.of(conn, query.as_of).as_of)
+    rows = in_force.attach(conn, _matching(conn, query).filter(in_range), context.of(conn, query.as_of).as_of)
     load_factor = (pl.col("forecast") / pl.col("capacity").replace(0, None)).round(4)
     return rows.with_columns(load_factor=load_factor).select(list(Departure.model_fields))
 

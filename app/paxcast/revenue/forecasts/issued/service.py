@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, insert, select
 from paxcast.data.sales import curves
 from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.store import derived
-from paxcast.revenue.forecasts import context as basis
+from paxcast.revenue.forecasts import context
 from paxcast.revenue.forecasts import service as forecasts
 from paxcast.revenue.forecasts.issued.schemas import IssueForecasts, Outcomes
 from paxcast.revenue.forecasts.issued.tables import issued_forecasts
@@ -42,7 +42,7 @@ def _rates(tallies: pl.DataFrame) -> list[dict[str, object]]:
 
 
 def _tally(conn: Connection) -> pl.DataFrame:
-    as_of = basis.of(conn).as_of
+    as_of = context.of(conn).as_of
     since = as_of - timedelta(SCORED_DAYS)
     days = conn.execute(select(issued_forecasts).where(issued_forecasts.c.as_of >= since)).all()
     issued = pl.concat([_RECORD.to_frame(), *(codec.decode(day.forecasts, pl.DataFrame) for day in days)])
@@ -72,7 +72,7 @@ def _run(job: Job, _: IssueForecasts) -> Save:
     """A day's record is replaced whenever its forecasts change, until the next day's sales arrive."""
     job.progress(0, "Recording the day's forecasts")
     with job.db.read() as conn:
-        as_of, stamp, tallies = basis.of(conn).as_of, forecasts.stamp(conn), _tally(conn)
+        as_of, stamp, tallies = context.of(conn).as_of, forecasts.stamp(conn), _tally(conn)
         served = forecasts.open_departures(conn).filter(pl.col("days_before").is_in(LEADS))
     record = served.select(_RECORD.names()).cast(_RECORD).drop_nulls()
 
@@ -87,7 +87,7 @@ def _run(job: Job, _: IssueForecasts) -> Save:
 
 
 def _is_due(conn: Connection) -> bool:
-    return basis.of(conn).model_version is not None and not derived.is_kept(conn, _NAME, forecasts.stamp(conn))
+    return context.of(conn).model_version is not None and not derived.is_kept(conn, _NAME, forecasts.stamp(conn))
 
 
 JOB = JobKind(IssueForecasts, _run, _is_due)
