@@ -30,7 +30,8 @@ class Trees:
     def of(cls, model: Any) -> "Trees":
         """Convert a fitted HistGradientBoostingRegressor or two-class HistGradientBoostingClassifier.
 
-        Its features must be numeric, and its trees have at most MAX_LEAVES leaves.
+        Its features must be numeric, and its trees have at most MAX_LEAVES leaves. scikit-learn has no public view
+        of these trees, so this reads private attributes, and pyproject.toml allows only the versions that are tested.
         """
         splits: list[tuple[int, int, float, bool, int]] = []
         values = np.zeros((len(model._predictors), MAX_LEAVES))

@@ -36,3 +36,12 @@ def test_trees_without_a_split_give_the_baseline():
     x = np.zeros((30, 2))
     model = HistGradientBoostingRegressor(max_iter=3).fit(x, np.full(30, 4.0))
     assert Trees.of(model).predict(x[:2]).tolist() == [4, 4]
+
+
+def test_the_private_attributes_that_are_read_still_hold_what_they_did(rows):
+    model = HistGradientBoostingRegressor(max_iter=1, max_leaf_nodes=2).fit(*rows)
+    ((predictor,),) = model._predictors
+    read = {"is_leaf", "value", "left", "right", "feature_idx", "num_threshold", "missing_go_to_left"}
+    assert read <= set(predictor.nodes.dtype.names)
+    assert predictor.nodes["is_leaf"].tolist() == [0, 1, 1]
+    assert model._baseline_prediction.item() == pytest.approx(rows[1].mean())

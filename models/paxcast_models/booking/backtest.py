@@ -8,7 +8,7 @@ import polars as pl
 from paxcast_models import metrics
 from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import Curves
-from paxcast_models.booking.evidence import Evidence
+from paxcast_models.booking.features import Features
 from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.progress import Progress, silent
 
@@ -40,10 +40,10 @@ def replay(
     turn, parts = np.searchsorted(fitted, cases.origin, "right") - 1, []
     for position, day in enumerate(fitted):
         for part in cases.where(turn == position).batches():
-            evidence = Evidence.of(part)
+            features = Features.of(part)
             for method in methods:
                 progress(position / len(fitted), "Forecasting past departures")
-                found = forecasters[day].forecast(part, evidence, method, level)
+                found = forecasters[day].forecast(part, features, method, level)
                 columns = {
                     "series_id": curves.ids[part.series],
                     "departure_date": part.day.astype("datetime64[D]"),

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from paxcast_models.booking import masked
-from paxcast_models.booking.borrowing import THIN, choose_lender, relative_size
 from paxcast_models.booking.curves import NONE, Curves
 from paxcast_models.booking.seasons import weekday
+from paxcast_models.booking.sponsors import THIN, choose_sponsor, relative_size
 
 _BATCH = 4096
 
@@ -30,7 +30,7 @@ class Estimate:
 class Cases:
     """One entry per forecast. Live forecasts, training examples and backtests are all just cases.
 
-    A thin series is forecast from its lender's history. Methods never notice: they see its sales divided by `size`.
+    A thin series is forecast from its sponsor's history. Methods never notice: they see its sales divided by `size`.
     """
 
     curves: Curves
@@ -51,9 +51,9 @@ class Cases:
 
     @classmethod
     def _on_sale(cls, curves: Curves, departures: np.ndarray, origins: np.ndarray) -> "Cases":
-        guest = np.array([member.guest for member in curves.members], bool)[curves.series[departures]]
+        unasked = np.array([member.sponsor_only for member in curves.members], bool)[curves.series[departures]]
         return cls(curves, departures, origins).where(
-            ~guest & (curves.last_snapshot(departures, origins) < curves.leads)
+            ~unasked & (curves.last_snapshot(departures, origins) < curves.leads)
         )
 
     def where(self, chosen: np.ndarray | slice) -> "Cases":
@@ -89,13 +89,17 @@ class Cases:
         """Sales so many days before the last snapshot."""
         return np.asarray(self.curves.at(self.departure, self.lead + days) / self.size)
 
-    def held(self, past: np.ndarray) -> np.ndarray:
-        """What past departures had sold at the same lead."""
-        return self.curves.at(past, self.lead)
+    def held(self, past: np.ndarray, days: np.ndarray | int = 0) -> np.ndarray:
+        """What `past` departures (n, cases) had sold at the same lead, or so many days before it."""
+        return self.curves.at(past, self.lead + days)
+
+    def finals(self, past: np.ndarray) -> np.ndarray:
+        """What `past` departures (n, cases) sold in the end."""
+        return self.curves.finals.take(past)
 
     def pickups(self, past: np.ndarray) -> np.ndarray:
         """What past departures sold from the same lead on."""
-        return np.asarray(self.curves.finals.take(past) - self.held(past))
+        return np.asarray(self.finals(past) - self.held(past))
 
     def recent(self, n: int) -> np.ndarray:
         """The n latest departures with a final (n, cases), newest first."""
@@ -121,12 +125,12 @@ class Cases:
         source, thin = self.series.copy(), self.own_history < THIN
         for series in np.unique(self.series[thin]):
             cases = np.flatnonzero(thin & (self.series == series))
-            source[cases] = choose_lender(self.curves, series, self.origin[cases])
+            source[cases] = choose_sponsor(self.curves, series, self.origin[cases])
         return source
 
     @cached_property
     def size(self) -> np.ndarray:
-        """A borrower's sales over its lender's; otherwise 1."""
+        """A thin series' sales over its sponsor's; otherwise 1."""
         size, thin = np.ones(len(self), np.float32), self.source != self.series
         if thin.any():
             size[thin] = relative_size(self.curves, self.departure[thin], self.origin[thin], self.source[thin])

@@ -27,7 +27,7 @@ class Correlations:
 
     @classmethod
     def of(cls, curves: Curves, origin: int) -> "Correlations":
-        series = np.flatnonzero([not member.guest for member in curves.members])
+        series = np.flatnonzero([not member.sponsor_only for member in curves.members])
         origins, leads = np.full(len(series), origin), np.arange(LEADS + 1)
         by_lead = np.array([lead_correlation(curves, s, origin, leads) for s in series.tolist()], np.float32)
         lags = np.arange(1, LAGS + 1)[:, None]

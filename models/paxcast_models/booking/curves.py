@@ -19,11 +19,11 @@ class Series:
     """What forecasting needs to know about a series."""
 
     id: int
-    market: str  # series of one market inform each other, and lend their history to its new ones
-    route: str = ""  # with the cabin, decides which lender is the closest
+    market: str  # series of one market inform each other, and sponsor its new ones
+    route: str = ""  # with the cabin, decides which sponsor is the closest
     cabin: str = ""
-    lender: int | None = None  # the id of a series named to lend its history
-    guest: bool = False  # it is here only to lend, and is not forecast
+    sponsor: int | None = None  # the id of the series whose history it uses while its own is thin
+    sponsor_only: bool = False  # it sponsors a series of another market, and is not forecast here
 
 
 class Timeline:
@@ -90,7 +90,7 @@ class Curves:
         self.finals = self.sales[0]
 
     def at(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
-        """Sales of departures that have left, or at leads no later than their last snapshot."""
+        """Sales of departures that have left, or at leads no later than their last snapshot. Arguments broadcast."""
         return self.sales.take(self._cell(departures, lead))
 
     def known(self, departures: np.ndarray, lead: np.ndarray | int, origin: np.ndarray) -> np.ndarray:

@@ -9,19 +9,19 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from paxcast_models.booking.borrowing import THIN
 from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import HISTORY, Curves
-from paxcast_models.booking.evidence import Evidence
+from paxcast_models.booking.features import Features
 from paxcast_models.booking.methods import AUTO, estimate
 from paxcast_models.booking.pooled import KNOTS
+from paxcast_models.booking.sponsors import THIN
 from paxcast_models.progress import Progress, silent
 
 FULL_SERIES = 24  # up to this many series, every origin is used; beyond, as many examples as these would give
 PLAIN_SERIES = 4  # the same for plain methods, which only need enough to calibrate their intervals
 PLAIN_DAYS = 240  # and only from the latest departures
-SIGN, CONTEXT, FINAL = "sign:", "context:", "final:"
-_GOLDEN = (5**0.5 - 1) / 2
+LINEAR, CONTEXT, FINAL = "sign:", "context:", "final:"
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples, modulo 1, spread evenly
 
 
 def make_examples(
@@ -32,15 +32,15 @@ def make_examples(
     `starts` is the sorted first departure day of every series that gives examples: the more have started, the
     fewer of each one's origins are drawn.
 
-    Columns: day, origin, lead, draw (its place in the lottery), actual, guess, scale, ceiling, the evidence's signs and
-    context, and each plain method's answer (NaN where it was not asked).
+    Columns: day, origin, lead, draw (its rank in the sample), actual, guess, scale, ceiling, the features, and
+    each plain method's answer (NaN where it was not asked).
     """
     cases = Cases.before(curves, np.flatnonzero(curves.learnable), KNOTS[curves.leads > KNOTS])
     cases = cases.where((_draw(cases, starts) < FULL_SERIES) & (cases.origin > max(first_fit - HISTORY, starts[0])))
     parts = []
     for part in cases.batches():
         progress(0, "Learning from past departures")
-        evidence, draw = Evidence.of(part), _draw(part, starts)
+        features, draw = Features.of(part), _draw(part, starts)
         columns = {
             "day": part.day,
             "origin": part.origin,
@@ -48,19 +48,20 @@ def make_examples(
             "draw": draw,
             "actual": curves.finals[part.departure] / part.size,
         }
-        columns |= {"guess": evidence.guess, "scale": evidence.scale, "ceiling": evidence.ceiling} | inputs(evidence)
+        columns |= {"guess": features.guess, "scale": features.scale, "ceiling": features.ceiling} | inputs(features)
         asked = (draw < PLAIN_SERIES) & (part.day > first_fit - PLAIN_DAYS)
         for method in (method for method in methods if method != AUTO):
             finals = columns[FINAL + method] = np.full(len(part), np.nan)
-            finals[asked] = estimate(method, part.where(asked), evidence.guess[asked]).final
+            finals[asked] = estimate(method, part.where(asked), features.guess[asked]).final
         frame = pl.DataFrame(columns).with_columns(pl.selectors.float().cast(pl.Float32))
-        parts.append(frame.filter(~evidence.blind & (curves.finished.count(part.source, part.origin) >= THIN)))
+        parts.append(frame.filter(~features.from_finals & (curves.finished.count(part.source, part.origin) >= THIN)))
     return pl.concat(parts)
 
 
-def inputs(evidence: Evidence) -> dict[str, np.ndarray]:
-    signs = {SIGN + name: column for name, column in evidence.signs.items()}
-    return signs | {CONTEXT + name: column for name, column in evidence.context.items()}
+def inputs(features: Features) -> dict[str, np.ndarray]:
+    """The features by their names as columns of examples."""
+    linear = {LINEAR + name: column for name, column in features.linear.items()}
+    return linear | {CONTEXT + name: column for name, column in features.context.items()}
 
 
 def _draw(cases: Cases, starts: np.ndarray) -> np.ndarray:

@@ -10,9 +10,9 @@ from paxcast_models import metrics
 from paxcast_models.booking import capacity, masked
 from paxcast_models.booking.cases import Cases, Estimate
 from paxcast_models.booking.curves import HISTORY
-from paxcast_models.booking.evidence import Evidence
-from paxcast_models.booking.examples import CONTEXT, FINAL, SIGN, inputs
-from paxcast_models.booking.intervals import UNTRIED, USUAL, USUAL_PLAIN, Errors
+from paxcast_models.booking.examples import CONTEXT, FINAL, LINEAR, inputs
+from paxcast_models.booking.features import Features
+from paxcast_models.booking.intervals import PRIOR, PRIOR_PLAIN, UNTRIED, Errors
 from paxcast_models.booking.methods import AUTO, error_scale, estimate
 from paxcast_models.booking.pooled import Pooled, Rows, fit_pooled, held_out
 from paxcast_models.progress import Progress, silent
@@ -58,12 +58,13 @@ class Forecaster:
     pooled: Pooled | None
     errors: dict[str, Errors]  # by method
 
-    def forecast(self, cases: Cases, evidence: Evidence, method: str, level: float) -> Forecast:
+    def forecast(self, cases: Cases, features: Features, method: str, level: float) -> Forecast:
+        """Forecast `cases` by `method`, with intervals that hold the share `level` of finals."""
         if method == AUTO:
-            found, scale, ceiling = self._auto(cases, evidence), evidence.scale, evidence.ceiling
+            found, scale, ceiling = self._auto(cases, features), features.scale, features.ceiling
         else:
-            found, ceiling = estimate(method, cases, evidence.guess), np.full(len(cases), np.inf)
-            scale = error_scale(found.final, evidence.guess, evidence.scale)
+            found, ceiling = estimate(method, cases, features.guess), np.full(len(cases), np.inf)
+            scale = error_scale(found.final, features.guess, features.scale)
         errors, lead = self.errors.get(method, UNTRIED), cases.lead
         scale = np.where(cases.source == cases.series, scale, BORROWED * scale)
 
@@ -78,19 +79,19 @@ class Forecaster:
             demand = mean + sell_out * capacity.turned_away(cases) * cases.size
         return Forecast(final, mean, low, high, found.used, found.weights, seats, sell_out, demand)
 
-    def _auto(self, cases: Cases, evidence: Evidence) -> Estimate:
-        final = evidence.guess
+    def _auto(self, cases: Cases, features: Features) -> Estimate:
+        final = features.guess
         if self.pooled:
-            columns = inputs(evidence)
+            columns = inputs(features)
             rows = Rows(
                 np.column_stack([columns[name] for name in self.signs + self.context]), len(self.signs), cases.lead
             )
-            final = final + np.where(evidence.blind, 0, self.pooled.predict(rows)) * evidence.scale
-        return Estimate(final, evidence.similar.used, evidence.similar.weights)
+            final = final + np.where(features.from_finals, 0, self.pooled.predict(rows)) * features.scale
+        return Estimate(final, features.similar.used, features.similar.weights)
 
 
 def known_at(examples: pl.DataFrame, as_of: int) -> pl.DataFrame:
-    """The examples that a fit at `as_of` uses, in an order that owes nothing to how they were gathered."""
+    """The examples that a fit at `as_of` uses, sorted so that sharding cannot change the fit."""
     known = examples.filter(pl.col("day") <= as_of, pl.col("origin") > as_of - HISTORY)
     return known.sort("draw", "day", "lead", "actual", "guess", "scale").head(MAX_EXAMPLES)
 
@@ -100,7 +101,7 @@ def fit(
 ) -> tuple[Forecaster, Report]:
     """Learn from the examples that had departed by `as_of`."""
     known = known_at(examples, as_of)
-    signs, context = ([name for name in known.columns if name.startswith(kind)] for kind in (SIGN, CONTEXT))
+    signs, context = ([name for name in known.columns if name.startswith(kind)] for kind in (LINEAR, CONTEXT))
     day, lead, actual, guess, scale, ceiling = (
         known[name].to_numpy() for name in ("day", "lead", "actual", "guess", "scale", "ceiling")
     )
@@ -113,9 +114,9 @@ def fit(
     errors = {}
     for method in methods:
         final = known[FINAL + method].to_numpy()
-        unit, usual = (scale, USUAL) if method == AUTO else (error_scale(final, guess, scale), USUAL_PLAIN)
+        unit, prior = (scale, PRIOR) if method == AUTO else (error_scale(final, guess, scale), PRIOR_PLAIN)
         asked, error = ~np.isnan(final), masked.ratio(actual - final, unit)
-        errors[method] = Errors.fit(error[asked], unit[asked], lead[asked], day[asked], usual)
+        errors[method] = Errors.fit(error[asked], unit[asked], lead[asked], day[asked], prior)
     return Forecaster(signs, context, pooled, errors), _report(known, methods, pooled)
 
 

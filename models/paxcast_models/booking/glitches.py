@@ -1,6 +1,6 @@
 """Snapshots that are plainly wrong, such as a feed loaded twice.
 
-Each is judged only by what came before it, so the verdict is the same on the night and a year later. The snapshot that
+Each is judged only by what came before it, so the answer is the same on the night and a year later. The snapshot that
 follows is accepted, so a real change of level is ignored for one snapshot at most.
 """
 
@@ -8,9 +8,9 @@ import numpy as np
 
 LEAP = 1.7  # a leap multiplies or divides sales by this much,
 SUDDEN = 4.0  # in a step this many times the one before
-MAJORITY = 0.7  # of a series' departures must leap on one day to condemn that day's snapshot
+MAJORITY = 0.7  # of a series' departures must leap on one day to reject that day's snapshot
 MIN_TICKETS = 30  # smaller moves are never plainly wrong
-BEYOND_RECORD = 1.5  # a lone departure's leap is condemned if it lands this far above the best final, or on 0
+BEYOND_RECORD = 1.5  # a lone departure's leap is rejected if it lands this far above the best final, or on 0
 MIN_FINALS = 14  # before a series has a record
 
 
@@ -41,10 +41,10 @@ def find_glitches(series: np.ndarray, day: np.ndarray, sales: np.ndarray) -> np.
         wrong[lead, large] = (now[large] > BEYOND_RECORD * record) | ((now[large] == 0) & (lead > 0))
         before, step_before = np.where(np.isnan(now), before, now), np.where(np.isnan(step), step_before, step)
 
-    condemned = (leapers >= np.maximum(3, MAJORITY * voters)) & (moved >= MIN_TICKETS)
-    if condemned.any():
+    rejected = (leapers >= np.maximum(3, MAJORITY * voters)) & (moved >= MIN_TICKETS)
+    if rejected.any():
         for lead in range(leads):
-            wrong[lead] |= condemned[day_zero - lead] & ~np.isnan(sales[lead])
+            wrong[lead] |= rejected[day_zero - lead] & ~np.isnan(sales[lead])
     return wrong
 
 

@@ -1,8 +1,10 @@
-"""Statistics down the first axis that skip unknown values, and are unknown where nothing is known."""
+"""Statistics down the first axis, from (n, cases) to (cases,). They skip NaN, and are NaN where nothing is known."""
 
 import numpy as np
 
-_FEW = 3  # tickets
+Columns = dict[str, np.ndarray]
+
+FEW = 3  # tickets: added to both sides of a ratio, since fewer say little
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -11,13 +13,13 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 
 def log_ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """Of two numbers of tickets. Damped, since a few say little."""
-    return np.asarray(np.log((np.maximum(top, 0) + _FEW) / (np.maximum(bottom, 0) + _FEW)))
+    """log(top / bottom) of two numbers of tickets, drawn towards 0 where both are small."""
+    return np.asarray(np.log((np.maximum(top, 0) + FEW) / (np.maximum(bottom, 0) + FEW)))
 
 
 def grown(tickets: np.ndarray, growth: np.ndarray) -> np.ndarray:
-    """What has that `log_ratio` to `tickets`."""
-    return np.asarray((np.maximum(tickets, 0) + _FEW) * np.exp(growth) - _FEW)
+    """Scale `tickets` by exp(`growth`), so that `log_ratio(result, tickets)` is `growth`."""
+    return np.asarray((np.maximum(tickets, 0) + FEW) * np.exp(growth) - FEW)
 
 
 def first_known(*choices: np.ndarray | float) -> np.ndarray:
@@ -29,6 +31,7 @@ def first_known(*choices: np.ndarray | float) -> np.ndarray:
 
 
 def count(values: np.ndarray) -> np.ndarray:
+    """How many values are known."""
     return np.asarray((values == values).sum(axis=0, dtype=np.float32))
 
 

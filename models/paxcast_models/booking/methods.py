@@ -25,7 +25,7 @@ NAMES = (AUTO, *METHODS)
 
 
 def estimate(method: str, cases: Cases, guess: np.ndarray) -> Estimate:
-    """The method's answer, or the `Evidence`'s guess where the past curves that it needs do not go back far enough."""
+    """The method's answer, or `auto`'s first `guess` where the past curves that it needs do not go back far enough."""
     found = METHODS[method](cases)
     return Estimate(np.maximum(np.where(np.isnan(found.final), guess, found.final), 0), found.used, found.weights)
 

@@ -6,7 +6,7 @@ import polars as pl
 from paxcast_models.booking import masked
 from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import Curves
-from paxcast_models.booking.evidence import Evidence
+from paxcast_models.booking.features import Features
 from paxcast_models.booking.forecaster import Forecast, Forecaster
 
 USUAL_WEEKS = 8
@@ -22,7 +22,7 @@ SCHEMA = pl.Schema(
 def outlook(curves: Curves, forecaster: Forecaster, origin: int, method: str, level: float) -> pl.DataFrame:
     """A row for each departure that is on sale at `origin`, in no particular order. Unknown figures are null."""
     batches = Cases.open_at(curves, origin).batches()
-    return pl.concat(describe(part, forecaster.forecast(part, Evidence.of(part), method, level)) for part in batches)
+    return pl.concat(describe(part, forecaster.forecast(part, Features.of(part), method, level)) for part in batches)
 
 
 def describe(cases: Cases, found: Forecast) -> pl.DataFrame:

@@ -15,10 +15,12 @@ OTHER_END_OF_WEEK = 1.25  # and again, between Monday to Thursday and Friday to 
 OTHER_SEASON = 1.4  # and again, if only one of the two is
 HOLIDAY_DAYS = 2  # this near to a holiday
 AGEING = 200.0  # days that double the distance
-RIDGE = 1.5  # the local slope is shrunk to 1 / (1 + RIDGE)
+SLOPE_PENALTY = 1.5  # the local slope is shrunk to 1 / (1 + SLOPE_PENALTY)
+LEAST_DISTANCE = 0.65  # keeps one chance match from taking all the weight
 
 LEVELS = {0: 0.4, 3: 0.25, 8: 0.2, 18: 0.15}  # days before the last snapshot at which sales are compared, and weights
 PACES = {1: 0.15, 3: 0.15}  # the same for sales since then
+_LEAST_GAP, _LEAST_PACE_GAP = 0.01, 0.3  # added to the typical gaps, which are 0 where all curves are alike
 _FRIDAY = 4
 _TILE = 1024  # cases at a time, to stay in the CPU's cache
 
@@ -31,14 +33,16 @@ def similar_pickup(cases: Cases) -> Estimate:
 
 def _estimate(cases: Cases) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     past = _candidates(cases)
-    distance = masked.first_known(_unlikeness(cases, past) * _remoteness(cases, past), np.inf)
+    distance = masked.first_known(_curve_distance(cases, past) * _calendar_factor(cases, past), np.inf)
     nearest = _order(distance)[:NEIGHBOURS]
     past, weights = past.take(nearest), distance.take(nearest) ** -2
     weights = masked.ratio(weights, weights.sum(axis=0))
     held, pickups = (np.where(weights > 0, values, 0) for values in (cases.held(past), cases.pickups(past)))
 
     centred = held - (weights * held).sum(axis=0)
-    slope = (weights * centred * pickups).sum(axis=0) / ((1 + RIDGE) * (weights * centred**2).sum(axis=0) + 1e-3)
+    slope = (weights * centred * pickups).sum(axis=0) / (
+        (1 + SLOPE_PENALTY) * (weights * centred**2).sum(axis=0) + 1e-3
+    )
     adjusted = pickups + slope.clip(-1, 1) * (cases.in_hand - held)
     return cases.in_hand + _weighted_median(adjusted, weights), past, weights
 
@@ -50,22 +54,22 @@ def _candidates(cases: Cases) -> np.ndarray:
     return np.vstack([recent, np.where(recent[-1] != NONE, older, NONE)])
 
 
-def _unlikeness(cases: Cases, past: np.ndarray) -> np.ndarray:
+def _curve_distance(cases: Cases, past: np.ndarray) -> np.ndarray:
     """How far each past curve was from this one in level and in pace, where a typical gap in level is 1."""
-    sold = {days: cases.curves.at(past, cases.lead + days) for days in LEVELS | PACES}
+    sold = {days: cases.held(past, days) for days in LEVELS | PACES}
     square, total = np.zeros((2, *past.shape), np.float32)
     for days, weight in LEVELS.items():  # where a curve does not go back this far, the gap stays as it was
         square = masked.first_known((sold[days] - cases.earlier(days)) ** 2, square if days else np.nan)
         total += weight * square
     gap = np.sqrt(total)
-    gap /= masked.quantile(gap, 0.5) + 0.01
+    gap /= masked.quantile(gap, 0.5) + _LEAST_GAP
     for days, weight in PACES.items():
         apart = np.abs(_root(sold[0] - sold[days]) - _root(cases.in_hand - cases.earlier(days)))
-        gap += weight * masked.first_known(apart / (masked.mean(apart) + 0.3), 1.0)
-    return np.asarray(gap + 0.65)  # keeps one chance match from taking all the weight
+        gap += weight * masked.first_known(apart / (masked.mean(apart) + _LEAST_PACE_GAP), 1.0)
+    return np.asarray(gap + LEAST_DISTANCE)
 
 
-def _remoteness(cases: Cases, past: np.ndarray) -> np.ndarray:
+def _calendar_factor(cases: Cases, past: np.ndarray) -> np.ndarray:
     """The factor for being old, or on another day of the week."""
     day, week = cases.curves.day.take(past), np.arange(7)
     factors = np.where(week == week[:, None], 1, OTHER_WEEKDAY)

@@ -17,7 +17,7 @@ from paxcast.revenue.forecasts.schemas import (
 )
 from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import HISTORY, NONE, Curves
-from paxcast_models.booking.evidence import Evidence
+from paxcast_models.booking.features import Features
 from paxcast_models.booking.forecaster import Forecast
 from paxcast_models.booking.methods import NAMES
 from paxcast_models.booking.outlook import describe, expected_path
@@ -38,8 +38,8 @@ def explain(conn: Connection, query: DepartureQuery) -> DepartureDetail:
     if not own.any():
         raise NotFound(f"That series has no departure on {query.departure_date} that is on sale as of {used.as_of}.")
 
-    fitted, evidence = context.forecaster(conn, used), Evidence.of(siblings)
-    answers = {method: fitted.forecast(siblings, evidence, method, query.level).where(own) for method in NAMES}
+    fitted, features = context.forecaster(conn, used), Features.of(siblings)
+    answers = {method: fitted.forecast(siblings, features, method, query.level).where(own) for method in NAMES}
     case, chosen = siblings.where(own), answers[query.method]
     row = table.named(describe(case, chosen), markets.roster(conn, used.as_of), query.method)
     last_year = curves.departed_on(case.series, curves.seasons.counterpart[case.departure], case.origin)[0]

@@ -99,7 +99,9 @@ def shards(conn: sa.Connection, markets: Sequence[Market], as_of: date, days: in
     for market in markets:
         if not packs or len(packs[-1]) + len(market.members) > SHARD_SERIES:
             packs.append({})
-        packs[-1] |= {member.id: member for member in market.members if not (member.guest and member.id in packs[-1])}
+        packs[-1] |= {
+            member.id: member for member in market.members if not (member.sponsor_only and member.id in packs[-1])
+        }
     calendar, first = calendars.load(conn), as_of - timedelta(days)
     return [Shard(list(pack.values()), calendar, first, as_of) for pack in packs]
 
@@ -165,9 +167,9 @@ def _group(known: pl.DataFrame, as_of: date) -> Roster:
     start = dict(known.select("series_id", pl.col("start").cast(pl.Int32)).iter_rows())
     market_of: dict[int, Market] = {}
     for name, own in by_market.items():
-        named = {member.lender: members[member.lender] for member in own if member.lender in members}
-        present = own + [replace(lender, guest=True) for lender in named.values() if lender.market != name]
-        state = repr([(member.id, member.lender, revision[member.id]) for member in present])
+        named = {member.sponsor: members[member.sponsor] for member in own if member.sponsor in members}
+        present = own + [replace(lender, sponsor_only=True) for lender in named.values() if lender.market != name]
+        state = repr([(member.id, member.sponsor, revision[member.id]) for member in present])
         market = Market(
             name, present, [start[member.id] for member in own], hashlib.sha256(state.encode()).hexdigest()[:16]
         )

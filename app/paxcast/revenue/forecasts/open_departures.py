@@ -15,12 +15,12 @@ from paxcast.revenue.forecasts import context, markets
 from paxcast.revenue.forecasts.context import Context
 from paxcast.revenue.forecasts.markets import Market, Roster, Shard
 from paxcast.revenue.forecasts.schemas import LEVEL, Forecast, RefreshForecasts
-from paxcast_models.booking.borrowing import THIN
 from paxcast_models.booking.curves import HISTORY
 from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.booking.methods import AUTO
 from paxcast_models.booking.outlook import SCHEMA, outlook
 from paxcast_models.booking.seasons import day_number
+from paxcast_models.booking.sponsors import THIN
 
 COLUMNS = [name for name in Forecast.model_fields if not name.startswith("override")]
 ORDER = [*NAMES, "departure_date"]
@@ -114,7 +114,7 @@ def _split_outdated(conn: Connection, variant: Variant, wanted: Sequence[Market]
             conn, _ROWS, state, lambda: (derived.read(conn, _ROWS), set(derived.read(conn, _MARKETS)["stamp"]))
         )
     current = [
-        member.id for market in wanted if market.stamp in stamps for member in market.members if not member.guest
+        member.id for market in wanted if market.stamp in stamps for member in market.members if not member.sponsor_only
     ]
     outdated = [market for market in wanted if market.stamp not in stamps]
     return rows.filter(pl.col("series_id").is_in(current)), markets.shards(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from paxcast_models.booking.borrowing import choose_lender, relative_size
 from paxcast_models.booking.curves import Curves, Series
+from paxcast_models.booking.sponsors import choose_sponsor, relative_size
 from tests.models.booking.making import MONDAY, _, live
 
 TODAY = np.array([MONDAY + 100])
@@ -19,17 +19,17 @@ def network(*series):
 @pytest.mark.parametrize(
     ("better", "days", "worse"),
     [
-        (Series(7, "elsewhere", guest=True), LONG, (Series(1, "here", "north", "first"), LONG)),
+        (Series(7, "elsewhere", sponsor_only=True), LONG, (Series(1, "here", "north", "first"), LONG)),
         (Series(2, "here", "south", "first"), RETIRED, (Series(1, "here", "north", "second"), LONG)),
         (Series(2, "here", "south", "first"), LONG, (Series(1, "here", "north", "first"), RETIRED)),
         (Series(2, "here", "north", "first"), LONG, (Series(1, "here", "south", "first"), LONG)),
         (Series(2, "here", "south", "second"), LONG, (Series(1, "elsewhere", "north", "first"), LONG)),
     ],
 )
-def test_the_lender_is_the_named_one_or_the_markets_closest(better, days, worse):
-    new = Series(0, "here", "north", "first", lender=7)
+def test_the_sponsor_is_the_named_one_or_the_markets_closest(better, days, worse):
+    new = Series(0, "here", "north", "first", sponsor=7)
     curves = network((new, NEW, [_, 5]), (*worse, [9, 5]), (better, days, [9, 5]))
-    assert choose_lender(curves, 0, TODAY) == [2]
+    assert choose_sponsor(curves, 0, TODAY) == [2]
 
 
 def test_a_new_series_is_scaled_by_its_sales_in_hand():
