@@ -5,6 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from paxcast.data import routes as data
 from paxcast.data.calendars import routes as calendars
 from paxcast.entry import health
 from paxcast.entry import job_routes as jobs
@@ -29,6 +30,7 @@ ROUTERS = [  # tried in this order, so the busiest come first
     forecasts.router,
     imports.router,
     exports.router,
+    data.router,
     departures.router,
     issued.router,
     overrides.router,

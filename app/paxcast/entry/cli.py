@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from paxcast.data import commands as data
 from paxcast.data.calendars import commands as calendars
 from paxcast.entry import server_commands
 from paxcast.entry import store_commands as store
@@ -53,7 +54,7 @@ GROUPS = {
     "import": imports.load,
     "imports": imports.history,
     "export": export,
-    "delete": exports.delete,
+    "delete": data.delete,
     "train": train,
     "models": registry.models,
     "jobs": jobs.jobs,
