@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from paxcast.data.sales import series, tables
 from paxcast.data.sales.curves import CELL, UNKNOWN, departing, unpack
 from paxcast.data.sales.schemas import Departures
+from paxcast.data.validation import SALES
 from paxcast.platform import audit
 from paxcast.platform.store import bulk, revisions
 
@@ -40,9 +41,7 @@ class Writer:
 
         Each observation comes once, and a departure's are next to each other. A null capacity leaves the stored one.
         """
-        if "capacity" not in observations:
-            observations = observations.with_columns(capacity=pl.lit(None, pl.Int32))
-        for departures, cells in _steps(observations):
+        for departures, cells in _steps(SALES.validate(observations)):
             rows = _revise(self._conn, departures, cells, self._keep_other_days, self._counts)
             bulk.insert(self._conn, tables.curves, rows.filter(~pl.col("stored")).drop("stored"))
             bulk.upsert(self._conn, tables.curves, rows.filter("stored").drop("stored"))
@@ -58,10 +57,7 @@ class Writer:
 def merge(conn: sa.Connection, observations: pl.DataFrame) -> Counter[str]:
     """Store a frame like those that `Writer` takes, but in any order and with series' names in place of ids."""
     writer = Writer(conn)
-    named = observations.with_columns(
-        (pl.col(name).cast(pl.String).fill_null("") if name in observations else pl.lit("")).alias(name)
-        for name in series.NAMES
-    )
+    named = SALES.validate(observations).with_columns(pl.col(series.NAMES).cast(pl.String).fill_null(""))
     names = named.select(series.NAMES).unique()
     writer.write(named.join(names.with_columns(series_id=series.register(conn, names)), on=series.NAMES).sort(_KEY))
     return writer.finish()

@@ -14,25 +14,10 @@ from numpy.typing import NDArray
 
 from paxcast.data.sales.series import fold
 from paxcast.data.trips import tables
+from paxcast.data.validation import TRIPS
 from paxcast.platform.store import bulk
 
-SCHEMA = pl.Schema(
-    {
-        "passenger_id": pl.String,
-        "trip_id": pl.String,
-        "departure_date": pl.Date,
-        "departure_time": pl.Time,
-        "service": pl.String,
-        "origin": pl.String,
-        "destination": pl.String,
-        "cabin": pl.String,
-        "fare": pl.Float64,
-        "currency": pl.String,
-        "discount": pl.Float64,
-        "birth_year": pl.Int16,
-        "booking_date": pl.Date,
-    }
-)
+SCHEMA = TRIPS.schema
 NAMED = ("service", "origin", "destination", "cabin", "currency")
 
 # This layout is what users' databases hold: changing it takes a migration. Dates are days since 1970, and the time

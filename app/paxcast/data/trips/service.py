@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from paxcast.data.sales.schemas import Departures
 from paxcast.data.trips import histories, packing, tables
 from paxcast.data.trips.matching import reconcile
+from paxcast.data.validation import TRIPS
 from paxcast.platform import audit
 from paxcast.platform.errors import Invalid
 from paxcast.platform.store import bulk, revisions
@@ -47,13 +48,11 @@ class Writer:
         Each `trip_id` comes once, and all of a passenger's rows are in one part. A null leaves the stored value.
         A row whose `refunded` is true removes its trip, and needs nothing but a `trip_id`.
         """
-        conn, schema = (
-            self._conn,
-            {**packing.SCHEMA, **dict.fromkeys(packing.NAMED, pl.Categorical()), "refunded": pl.Boolean()},
-        )
-        trips = trips.with_columns(pl.lit(None).alias(name) for name in schema if name not in trips)
-        trips = trips.select(pl.col(name).cast(dtype) for name, dtype in schema.items())
-        incoming = packing.encode(conn, trips.with_columns(pl.col("refunded").fill_null(False)))
+        conn, refunded = self._conn, pl.col("refunded").fill_null(False) if "refunded" in trips else pl.lit(False)
+        trips = TRIPS.validate(trips.with_columns(refunded=refunded), required=[])
+        TRIPS.validate(trips.remove("refunded").select(TRIPS.required))
+        trips = trips.select(*packing.SCHEMA, "refunded").cast(dict.fromkeys(packing.NAMED, pl.Categorical))
+        incoming = packing.encode(conn, trips)
         sought = incoming.clear() if self._is_first_load else incoming
         passengers = pl.concat([sought["passenger_id"].drop_nulls(), _owners(conn, sought["trip_id"].drop_nulls())])
         before = histories.coded_of(conn, passengers).select(histories.COLUMNS)
