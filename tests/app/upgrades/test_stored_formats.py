@@ -59,7 +59,7 @@ def assert_models_still_serve(route, recorded, given):
     """Forecasts stay within the intervals that were recorded, and passengers keep their value."""
 
     def value(score):
-        return score["segment"].replace("potential_high", "low"), score["probability"] is None
+        return "low" if score["segment"] == "potential_high" else score["segment"], score["probability"] is None
 
     if route == "/v1/forecasts":
         for before, now in zip(recorded["results"], given["results"], strict=True):
