@@ -24,7 +24,7 @@ def start(db: Database, key_digest: str) -> str:
 
 def key_digest_of(db: Database, token: str) -> str:
     with db.read() as conn:
-        masked = conn.scalar(select(console_sessions.c.veiled_key).where(_live(token, is_ticket=False)))
+        masked = conn.scalar(select(console_sessions.c.masked_key).where(_live(token, is_ticket=False)))
     if masked is None:
         raise Unauthorized("Sign in first.")
     return _mask(token, masked)
@@ -43,7 +43,7 @@ def sign_in_path(db: Database, key: str) -> str:
 
 def redeem(db: Database, ticket: str) -> str:
     """Spend a ticket on a session, and return the session's token."""
-    spent = delete(console_sessions).where(_live(ticket, is_ticket=True)).returning(console_sessions.c.veiled_key)
+    spent = delete(console_sessions).where(_live(ticket, is_ticket=True)).returning(console_sessions.c.masked_key)
     with db.write() as conn:
         if (masked := conn.scalar(spent)) is None:
             raise Unauthorized("This sign-in link has been used or has expired. Sign in with a key.")
@@ -61,7 +61,7 @@ def _issue(conn: Connection, key_digest: str, is_ticket: bool) -> str:
     conn.execute(
         insert(console_sessions).values(
             digest=keys.digest(token),
-            veiled_key=_mask(token, key_digest),
+            masked_key=_mask(token, key_digest),
             is_ticket=is_ticket,
             expires_at=now + (TICKET_LIFE if is_ticket else SESSION_LIFE),
         )

@@ -8,7 +8,7 @@ console_sessions = Table(
     "console_sessions",
     metadata,
     Column("digest", Text, primary_key=True),  # of the token that the browser holds
-    Column("veiled_key", Text, nullable=False),  # the key's digest, unreadable without that token
+    Column("masked_key", Text, nullable=False),  # the key's digest, unreadable without that token
     Column("is_ticket", Boolean, nullable=False),  # a ticket is good only for starting a session, once
     Column("expires_at", Moment, nullable=False),
 )

@@ -20,7 +20,7 @@ from paxcast.platform.schemas import Page
 from paxcast.revenue.forecasts import backtests, training
 from paxcast.revenue.forecasts.issued import service as issued
 from paxcast.revenue.forecasts.issued.schemas import Outcomes
-from paxcast.revenue.forecasts.overrides import service as overrides
+from paxcast.revenue.forecasts.overrides import record
 from paxcast.revenue.forecasts.overrides.schemas import OverrideQuery
 from paxcast.revenue.forecasts.schemas import Backtest, BacktestSettings, CorrelationReport, Score
 from paxcast_models.booking.methods import AUTO
@@ -51,7 +51,7 @@ def show_accuracy(
             jobs=jobs.list_jobs(conn, Page(limit=1), [BacktestSettings().kind]),
             outcomes=outcomes,
             paging=paging,
-            overrides=overrides.list_overrides(conn, OverrideQuery(**paging.model_dump())),
+            overrides=record.list_overrides(conn, OverrideQuery(**paging.model_dump())),
             correlations=correlations,
         )
 

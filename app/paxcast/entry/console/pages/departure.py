@@ -12,6 +12,7 @@ from paxcast.platform.schemas import RowId
 from paxcast.revenue.alerts import service as alerts
 from paxcast.revenue.alerts.schemas import AlertQuery
 from paxcast.revenue.forecasts import detail
+from paxcast.revenue.forecasts.overrides import record
 from paxcast.revenue.forecasts.overrides import service as overrides
 from paxcast.revenue.forecasts.overrides.schemas import NewOverride, Override, OverrideQuery
 from paxcast.revenue.forecasts.schemas import DepartureDetail, DepartureQuery, Point
@@ -27,7 +28,7 @@ def show_departure(request: Request, query: Annotated[DepartureQuery, filled(Dep
     with db.read() as conn:
         found = detail.explain(conn, query)
         series_id, day = found.forecast.series_id, query.departure_date
-        made = overrides.list_overrides(conn, OverrideQuery(series_id=series_id, departure_from=day, departure_to=day))
+        made = record.list_overrides(conn, OverrideQuery(series_id=series_id, departure_from=day, departure_to=day))
         raised = alerts.list_alerts(conn, AlertQuery(series_id=series_id, departure_date=day))
     return page(
         request,

@@ -6,7 +6,7 @@ from fastapi import Query
 
 from paxcast.platform.http.routing import Db, api_router
 from paxcast.platform.schemas import RowId
-from paxcast.revenue.forecasts.overrides import service
+from paxcast.revenue.forecasts.overrides import record, service
 from paxcast.revenue.forecasts.overrides.schemas import NewOverride, Override, OverrideList, OverrideQuery
 
 router = api_router("overrides")
@@ -22,7 +22,7 @@ def create_override(request: NewOverride, db: Db) -> Override:
 def list_overrides(query: Annotated[OverrideQuery, Query()], db: Db) -> OverrideList:
     """Every override on record; once its departure has left, with its own error and the model's."""
     with db.read() as conn:
-        return service.list_overrides(conn, query)
+        return record.list_overrides(conn, query)
 
 
 @router.delete("/v1/overrides/{override_id}")

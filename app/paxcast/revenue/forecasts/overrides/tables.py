@@ -1,6 +1,6 @@
 """Overrides. One that is replaced or withdrawn stays on record."""
 
-from sqlalchemy import Column, Date, Double, ForeignKey, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Date, Double, ForeignKey, Integer, Table, Text, false
 
 from paxcast.platform.store.schema import Moment, metadata
 
@@ -18,5 +18,8 @@ overrides = Table(
     Column("author", Text, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("withdrawn_at", Moment),
+    Column("withdrawn_by", Text),
+    Column("withdrawn_as_of", Date),  # the latest day with sales at that moment
+    Column("replaced", Boolean, nullable=False, server_default=false()),  # withdrawn by making the next one
     sqlite_autoincrement=True,
 )
