@@ -20,6 +20,7 @@ from paxcast.platform.auth import commands as auth
 from paxcast.platform.jobs import commands as jobs
 from paxcast.platform.registry import commands as registry
 from paxcast.revenue.forecasts import commands as forecasts
+from paxcast.revenue.forecasts.overrides import commands as overrides
 from paxcast_models.errors import PaxcastError, Remedy
 
 app = typer.Typer(
@@ -59,6 +60,7 @@ GROUPS = {
     "models": registry.models,
     "jobs": jobs.jobs,
     "calendar": calendars.calendar,
+    "overrides": overrides.overrides,
     "keys": auth.keys,
     "simulate": demo.simulate,
 }
