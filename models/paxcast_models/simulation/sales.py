@@ -24,16 +24,24 @@ def simulate_sales(
     lead: int = 60,
     seed: int = 0,
     country: str | None = world.COUNTRY,
+    fares: bool = False,
 ) -> pl.DataFrame:
     """Booking curves as known at the close of `end`, in the columns of a sales import.
 
-    They cover `days` of past departures and the open ones of the next `lead` days.
+    They cover `days` of past departures and the open ones of the next `lead` days. `fares` adds prices and revenue.
     """
-    return pl.concat(sales_batches(series, days, end=end, lead=lead, seed=seed, country=country))
+    return pl.concat(sales_batches(series, days, end=end, lead=lead, seed=seed, country=country, fares=fares))
 
 
 def sales_batches(
-    series: int, days: int, *, end: date, lead: int = 60, seed: int = 0, country: str | None = world.COUNTRY
+    series: int,
+    days: int,
+    *,
+    end: date,
+    lead: int = 60,
+    seed: int = 0,
+    country: str | None = world.COUNTRY,
+    fares: bool = False,
 ) -> Iterator[pl.DataFrame]:
     """The rows of `simulate_sales`, a market at a time."""
     departures = world.days_until(end + timedelta(lead), days + lead)
@@ -46,7 +54,7 @@ def sales_batches(
         which, departure, days_before = np.nonzero(runs[:count, :, None] & observed)
         origin = market % len(world.TOWNS)
         destination = (origin + 1 + market // len(world.TOWNS) % (len(world.TOWNS) - 1)) % len(world.TOWNS)
-        yield pl.select(
+        rows = pl.select(
             service=pl.Series([f"SIM{101 + (first + n) // len(CABINS)}" for n in range(count)]).gather(which),
             origin=pl.lit(world.TOWNS[origin]),
             destination=pl.lit(world.TOWNS[destination]),
@@ -56,6 +64,10 @@ def sales_batches(
             cumulative_sales=pl.Series(sales[which, departure, days_before], dtype=pl.Int32),
             capacity=pl.Series(capacity[which], dtype=pl.Int32),
         )
+        if fares:
+            fare, revenue = (values[which, departure, days_before] for values in _prices(rng, sales, capacity))
+            rows = rows.with_columns(fare=pl.Series(fare), cumulative_revenue=pl.Series(revenue))
+        yield rows
 
 
 def _market(
@@ -104,3 +116,15 @@ def _booking_times(rng: np.random.Generator, shape: tuple[int, ...], lead: int, 
     means = mean_days * np.exp(world.ar1(rng, shape, 0.6, 0.15))
     earlier = np.exp(-np.arange(lead + 1) / means[..., None])
     return -np.diff(earlier, append=0)
+
+
+def _prices(rng: np.random.Generator, sales: np.ndarray, capacity: np.ndarray) -> tuple[Floats, Floats]:
+    """Each day's fare and the cumulative revenue, shaped like `sales`. Fares rise as seats fill and departure nears."""
+    held = np.pad(sales[..., 1:], [(0, 0), (0, 0), (0, 1)])  # on the evening before
+    base = rng.uniform(40, 120) * np.resize([1, 2.4], len(sales))[:, None, None]
+    fare = np.round(base * (0.7 + 0.6 * held / capacity[:, None, None] + 0.3 * np.exp(-np.arange(sales.shape[2]) / 7)))
+    revenue = np.zeros((*sales.shape[:2], sales.shape[2] + 1))
+    for j in range(sales.shape[2] - 1, -1, -1):
+        change, mean_paid = sales[..., j] - held[..., j], revenue[..., j + 1] / np.maximum(held[..., j], 1)
+        revenue[..., j] = revenue[..., j + 1] + change * np.where(change < 0, mean_paid, fare[..., j])
+    return fare, revenue[..., :-1].clip(0).round(2)

@@ -85,10 +85,44 @@ def sales(
     seed: Seed = 0,
     country: Country = "CN",
 ) -> None:
-    """Booking curves of past departures, and of the next 60 days' open ones."""
+    """Booking curves, with fares and revenue, of past departures and of the next 60 days' open ones."""
     from paxcast_models.simulation import sales_batches
 
-    _write(sales_batches(series, days, end=end, seed=seed, country=_known(country)), out)
+    _write(sales_batches(series, days, end=end, seed=seed, country=_known(country), fares=True), out)
+
+
+@simulate.command()
+def trains(
+    out: Out,
+    timetable: Annotated[Path, typer.Option(help="A second file, for the trains' stops and seats.")],
+    trains: Annotated[int, typer.Option(min=1, max=1000)] = 2,
+    stops: Annotated[int, typer.Option(min=2, max=20)] = 4,
+    fare_classes: Annotated[int, typer.Option(min=1, max=10)] = 3,
+    seats: Annotated[int, typer.Option(min=1, max=2000)] = 160,
+    load: Annotated[float, typer.Option(min=0.1, max=3, help="Demand on the busiest leg over its seats.")] = 1.1,
+    frat5: Annotated[float | None, typer.Option(min=1.01, help="Makes the classes a ladder without fences.")] = None,
+    days: Days = 180,
+    end: End = END,
+    seed: Seed = 0,
+    country: Country = "CN",
+) -> None:
+    """Sales of trains with several stops and fare classes that close as seats fill, and their timetable."""
+    from paxcast_models.simulation import simulate_trains
+
+    made = simulate_trains(
+        trains,
+        days,
+        stops=stops,
+        fare_classes=fare_classes,
+        seats=seats,
+        load=load,
+        frat5=frat5,
+        end=end,
+        seed=seed,
+        country=_known(country),
+    )
+    _write([made.sales], out)
+    _write([made.timetable], timetable)
 
 
 @simulate.command()
