@@ -19,7 +19,7 @@ from paxcast.loyalty.schemas import PassengerTraining
 from paxcast.platform.store.database import open_database
 from paxcast.revenue.forecasts.schemas import TrainForecasts
 from paxcast_models.simulation import simulate_sales, simulate_trips
-from tests.conftest import ADMIN_KEY, new_database, run_job
+from tests.conftest import ADMIN_KEY, new_database, run_job, until
 
 LONG = bool(os.environ.get("PAXCAST_LONG_TRIALS"))
 JOBS = "/v1/admin/training-jobs"
@@ -27,15 +27,6 @@ CSV = {"Content-Type": "text/csv"}
 PASSENGERS = {"passenger_ids": [f"SIM{number:08}" for number in range(1, 51)]}
 
 collect_ignore_glob = [] if os.name == "posix" else ["*"]  # the trials send POSIX signals
-
-
-def until(condition, seconds=180):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return value
 
 
 def job_state(http, job_id):

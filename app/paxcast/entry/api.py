@@ -16,6 +16,7 @@ from paxcast.loyalty import routes as passengers
 from paxcast.platform.auth import routes as auth
 from paxcast.platform.auth.gate import Gate
 from paxcast.platform.http import problems
+from paxcast.platform.http.capacity import Capacity
 from paxcast.platform.http.traffic import Traffic
 from paxcast.platform.registry import routes as registry
 from paxcast.platform.store.database import Database
@@ -54,7 +55,7 @@ def create_app(db: Database, admin_key: str | None) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.db, app.state.gate = db, Gate(db, admin_key)
+    app.state.db, app.state.gate, app.state.capacity = db, Gate(db, admin_key), Capacity()
     for router in ROUTERS:
         app.include_router(router)
     app.add_middleware(Traffic)

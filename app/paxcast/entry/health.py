@@ -21,14 +21,15 @@ from paxcast.platform.jobs import heartbeats
 from paxcast.platform.jobs import service as jobs
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
-from paxcast.platform.store import migrate
+from paxcast.platform.store import faults, migrate, space
+from paxcast.platform.store.database import Database
 
 probes = APIRouter(tags=["operations"])
 router = api_router("operations")
 
 
 class Readiness(BaseModel):
-    workers: int = Field(description="Workers seen in the last half minute. With none, jobs wait.")
+    workers: int = Field(description="Workers that could take a job in the last half minute. With none, jobs wait.")
     models: dict[ModelKind, int | None] = Field(description="The active version of each kind.")
 
 
@@ -40,7 +41,13 @@ async def health() -> dict[str, str]:
 
 @probes.get("/readyz", responses={503: problems.DECLARED[503]})
 def readiness(db: Db) -> Readiness:
-    """The database answers, and has the schema of this release."""
+    """The database answers, has room to write, and has the schema of this release."""
+    with faults.explained():
+        space.require_room(db)
+        return _readiness(db)
+
+
+def _readiness(db: Database) -> Readiness:
     with db.read() as conn:
         try:
             if migrate.is_needed(conn):

@@ -1,10 +1,10 @@
 """`paxcast serve` and `paxcast worker`."""
 
 import logging
-import os
 import signal
-import sys
+import socket
 import threading
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -33,12 +33,14 @@ def serve(
                 first = keys.create_first(conn)
             if first:
                 typer.echo(f"Your admin key, shown only this once: {first.key}")
+        url = server.url_of(listener)
+        typer.echo(f"Paxcast is serving {url}/console, with the API's documentation at {url}/docs")
         logs.configure()
         server.serve(db, configured, listener, with_worker=worker)
 
 
 def worker(
-    attached: Annotated[bool, typer.Option(hidden=True, help="Stop when standard input closes.")] = False,
+    parent_port: Annotated[int | None, typer.Option(hidden=True, help="Stop when this local port closes.")] = None,
     log_level: Annotated[int, typer.Option(hidden=True)] = logging.INFO,
 ) -> None:
     """Run background jobs. Start as many as you like, on any machine that reaches the database."""
@@ -47,10 +49,11 @@ def worker(
         signal.signal(signal_number, lambda *_: stop.set())
 
     def stop_with_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        with suppress(OSError), socket.create_connection(("127.0.0.1", parent_port or 0)) as parent:
+            parent.recv(1)
         stop.set()
 
-    if attached:
+    if parent_port:
         threading.Thread(target=stop_with_parent, daemon=True).start()
 
     from paxcast.entry.job_kinds import KINDS

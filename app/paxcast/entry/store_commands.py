@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from paxcast.platform.terminal import progress_bar, reading, writing
+from paxcast.platform.terminal import progress_bar, reading
 
 
 def migrate() -> None:
@@ -16,8 +16,13 @@ def migrate() -> None:
 def copy(source: Annotated[str, typer.Argument(help="A database URL, such as sqlite:///paxcast.db.")]) -> None:
     """Copy another store, with its models and keys, into the configured database, which must be empty."""
     from paxcast.entry import copying
-    from paxcast.platform.store.database import open_database
+    from paxcast.platform.store.database import open_database, parse_url
 
-    with open_database(source, create=False) as db, db.read() as origin, writing() as target, progress_bar() as bar:
+    with (
+        open_database(source, create=False) as db,
+        db.read() as origin,
+        copying.writing_whole(parse_url()) as target,
+        progress_bar() as bar,
+    ):
         rows = copying.copy(origin, target, bar)
     typer.echo(f"Copied {rows:,} rows.")

@@ -35,6 +35,10 @@ class NotFound(Refusal):
     status = 404
 
 
+class TimedOut(Refusal):
+    status = 408
+
+
 class Conflict(Refusal):
     """The request is sound, but the store is not in a state to serve it, such as having no model yet."""
 

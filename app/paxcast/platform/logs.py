@@ -1,5 +1,6 @@
 """Logs as JSON lines that are safe to ship: no keys, passwords or passenger data."""
 
+import errno
 import json
 import logging
 import traceback
@@ -13,6 +14,14 @@ _log = logging.getLogger("paxcast")
 
 def event(name: str, error: BaseException | None = None, **fields: object) -> None:
     _log.log(logging.ERROR if error else logging.INFO, name, exc_info=error, extra={"fields": fields})
+
+
+def error_code(error: BaseException) -> str | None:
+    """The database's or the system's own name for a failure. Unlike its message, this quotes no data."""
+    if isinstance(error, OSError):
+        return errno.errorcode.get(error.errno or 0)
+    cause = getattr(error, "orig", error)
+    return getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", None)
 
 
 def level() -> int:
@@ -39,7 +48,7 @@ class _JsonLines(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's message may quote the data that caused it, so only its type and place are logged.
-            line["error"] = type(error).__name__
+            # An exception's message may quote the data that caused it, so only its type, code and place are logged.
+            line["error"], line["code"] = type(error).__name__, error_code(error)
             line["stack"] = [f"{at.filename}:{at.lineno} {at.name}" for at in traceback.extract_tb(error.__traceback__)]
         return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)

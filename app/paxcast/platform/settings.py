@@ -1,20 +1,21 @@
 """What the environment configures."""
 
+import os
 from pathlib import Path
 
-from platformdirs import user_data_path
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import SecretStr
 
 
 def data_folder() -> Path:
+    from platformdirs import user_data_path
+
     return user_data_path("paxcast", appauthor=False)
 
 
-class Settings(BaseSettings):
-    """Each field is read from `PAXCAST_` and its name in capitals."""
+class Settings:
+    """A variable that is empty counts as unset."""
 
-    model_config = SettingsConfigDict(env_prefix="PAXCAST_", env_ignore_empty=True)
-
-    database_url: SecretStr = Field(default_factory=lambda: SecretStr(f"sqlite:///{data_folder() / 'paxcast.db'}"))
-    admin_key: SecretStr | None = None
+    def __init__(self) -> None:
+        url, key = os.environ.get("PAXCAST_DATABASE_URL"), os.environ.get("PAXCAST_ADMIN_KEY")
+        self.database_url = SecretStr(url or f"sqlite:///{data_folder() / 'paxcast.db'}")
+        self.admin_key = SecretStr(key) if key else None

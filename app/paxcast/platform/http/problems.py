@@ -16,16 +16,22 @@ from paxcast_models.errors import PaxcastError, Remedy
 
 MEDIA_TYPE = "application/problem+json"
 
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}, 503: {"Retry-After": "2"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "30"},
+    503: {"Retry-After": "2"},
+}
 _MEANINGS = {
     401: "The key is missing, unknown, revoked or expired.",
     403: "The key's role does not allow this.",
     404: "There is no such thing.",
+    408: "The body stopped arriving.",
     409: "The store is not ready for this, as when no model is trained.",
     413: "The request is past a limit.",
     422: "The request, or the data that it needs, is faulty.",
-    429: "Too many jobs are waiting to add another.",
-    503: "The service is overloaded or has lost its database. Try again after `Retry-After` seconds.",
+    429: "Too much work is waiting already. Try again after `Retry-After` seconds.",
+    503: "The service is overloaded, has lost its database or has a full disk. Try again after `Retry-After` seconds.",
 }
 
 

@@ -1,20 +1,21 @@
-"""Routers whose routes check the caller's key, then the size of the body, before reading any of it."""
+"""Routers whose routes check the caller's key, then receive the body, and only then take a turn at the work."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Hashable
+from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
-from starlette.types import Message
 
+from paxcast.platform import audit
 from paxcast.platform.auth import keys
 from paxcast.platform.auth.gate import Gate
 from paxcast.platform.auth.schemas import Role
 from paxcast.platform.errors import Unauthorized
-from paxcast.platform.http import problems
+from paxcast.platform.http import bodies, problems
+from paxcast.platform.http.capacity import Capacity
+from paxcast.platform.store import costly, faults
 from paxcast.platform.store.database import Database
-
-SMALL_BODY = 1 << 20
 
 
 async def _database(request: Request) -> Database:
@@ -31,7 +32,7 @@ def api_router(tag: str) -> APIRouter:
 
 
 def guard(role: Role | None = None, max_bytes: int | None = None) -> dict[str, Any]:
-    """A route's `openapi_extra`, for another role than the usual one or a body larger than `SMALL_BODY`."""
+    """A route's `openapi_extra`, for another role than the usual one or a body larger than `bodies.SMALL`."""
     return {name: value for name, value in {"x-role": role, "x-max-bytes": max_bytes}.items() if value}
 
 
@@ -42,12 +43,25 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         usual = Role.ADMIN if "/admin/" in self.path else Role.READ if self.methods == {"GET"} else Role.WRITE
         extra = self.openapi_extra = {"x-role": usual, "security": [{"key": []}], **(self.openapi_extra or {})}
-        self.role, self.max_bytes = Role(extra["x-role"]), extra.get("x-max-bytes", SMALL_BODY)
+        self.role, self.max_bytes = Role(extra["x-role"]), extra.get("x-max-bytes", bodies.SMALL)
         handle = super().get_route_handler()
 
+        is_export = "text/csv" in self.responses.get(200, {}).get("content", ())
+
         async def guarded(request: Request) -> Response:
-            await self.admit(request)
-            return await handle(_limited(request, self.max_bytes))
+            capacity: Capacity = request.app.state.capacity
+            lane = capacity.exports if is_export else capacity.reads if self.role == Role.READ else capacity.changes
+            with faults.explained(), SpooledTemporaryFile(bodies.SMALL) as body:
+                await self.admit(request)
+                size = await bodies.receive(request, body, self.max_bytes, keyless=audit.actor.get(None) is None)
+                awaited: dict[Hashable, object] = {}
+                costly.awaited.set(awaited)
+                while True:
+                    try:
+                        async with (capacity.large_bodies if size > bodies.SMALL else lane).turn():
+                            return await handle(bodies.replay(request, body, size))
+                    except costly.Pending as pending:
+                        awaited[pending.name] = await capacity.wait_for(pending.with_traceback(None))
 
         return guarded
 
@@ -57,22 +71,3 @@ class GuardedRoute(APIRoute):
             raise Unauthorized("Send a key in the header Authorization: Bearer KEY.")
         gate: Gate = request.app.state.gate
         await gate.admit(keys.digest(secret.strip()), self.role)
-
-
-def _limited(request: Request, max_bytes: int) -> Request:
-    """The same request, refused as soon as its body is declared or found to be too long."""
-    received = 0
-
-    def check(size: int) -> None:
-        if size > max_bytes:  # FastAPI lets only its own exception out of a body that it is reading
-            raise HTTPException(413, f"The body is larger than this route's limit of {max_bytes >> 20:,} MiB.")
-
-    async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        check(received)
-        return message
-
-    check(int(request.headers.get("content-length", 0)))
-    return Request(request.scope, receive)

@@ -1,4 +1,4 @@
-"""What happens around every request: an id, a log line, a latency sample, and refusal under overload."""
+"""What happens around every request: an id, a log line and a latency sample."""
 
 import re
 import secrets
@@ -11,10 +11,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paxcast.platform import logs
 from paxcast.platform.http.problems import problem
-from paxcast.platform.http.routing import SMALL_BODY
-
-MAX_REQUESTS = 256
-MAX_LARGE_REQUESTS = 8  # bounds the memory that bodies take
 
 LATENCY = Histogram("paxcast_request_seconds", "Time to answer a request", ["route", "status"], registry=None)
 
@@ -24,7 +20,6 @@ _CALLERS_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 class Traffic:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self.requests = self.large_requests = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,14 +37,8 @@ class Traffic:
                 message["headers"] = [*message.get("headers", ()), *added]
             await send(message)
 
-        large = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > SMALL_BODY
-        self.requests += 1
-        self.large_requests += large
         try:
-            if self.requests > MAX_REQUESTS or (large and self.large_requests > MAX_LARGE_REQUESTS):
-                await problem(503, "The service is busy. Try again shortly.")(scope, receive, answer)
-            else:
-                await self.app(scope, receive, answer)
+            await self.app(scope, receive, answer)
         except ClientDisconnect:
             status = 499
         except Exception as error:
@@ -57,8 +46,6 @@ class Traffic:
             if not status:
                 await problem(500, f"Paxcast failed. Its log has request {request_id}.")(scope, receive, answer)
         finally:
-            self.requests -= 1
-            self.large_requests -= large
             _record(scope, status, time.perf_counter() - started)
 
 

@@ -3,16 +3,17 @@
 import math
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from joblib import Parallel, delayed
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, select
 
 from paxcast.platform.jobs import heartbeats
-from paxcast.platform.jobs.schemas import JobSettings
-from paxcast.platform.jobs.tables import job_shards
+from paxcast.platform.jobs.schemas import UNFINISHED, JobSettings
+from paxcast.platform.jobs.tables import job_shards, jobs
 from paxcast.platform.store import bulk
 from paxcast.platform.store.database import Database
 from paxcast_models import codec
@@ -64,6 +65,22 @@ class Job:
     share: float = 0.0
     activity: str = "Starting"
     stopped: bool = False
+    attempt: str | None = None  # its id, once the job has started
+
+    def is_current(self) -> ColumnElement[bool]:
+        """The job's row, if it has neither ended nor been started again elsewhere."""
+        return and_(jobs.c.id == self.id, jobs.c.attempt == self.attempt, jobs.c.status.in_(UNFINISHED))
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that commits only while this attempt `is_current`, and otherwise raises `Stopped`.
+
+        A shard may run twice, so what it writes must replace what it wrote before.
+        """
+        with self.db.write() as conn:
+            yield conn
+            if not conn.scalar(select(jobs.c.id).where(self.is_current()).with_for_update(read=True)):
+                raise Stopped
 
     def progress(self, share: float, activity: str) -> None:
         self.checkpoint()
@@ -110,7 +127,7 @@ class Job:
         batch = uuid.uuid4().hex
         ours = job_shards.c.id.startswith(batch)
         common = {"job_id": self.id, "function": f"{function.__module__}:{function.__name__}", "attempts": 0}
-        with self.db.write() as conn:
+        with self.write() as conn:
             for position, bundle in enumerate(bundles):
                 row = {"id": f"{batch}-{position}", "position": position, "input": codec.encode(bundle)}
                 conn.execute(insert(job_shards).values(common | row))
@@ -120,6 +137,8 @@ class Job:
         while done < len(bundles):
             time.sleep(_POLL_SECONDS)
             with self.db.read() as conn:
+                if not conn.scalar(select(jobs.c.id).where(self.is_current())):
+                    raise Stopped
                 done, failed = conn.execute(count_done).scalar_one(), conn.execute(failures).first()
             if failed:
                 raise PaxcastError(failed.reason, *(Remedy(**remedy) for remedy in failed.remedies))

@@ -30,6 +30,10 @@ class Heartbeat:
         self.worker_id = worker_id
         self._silence: dict[tuple[str, datetime], int] = {}
 
+    def announce(self, conn: Connection) -> None:
+        """Register, so that peers leave our first tasks alone, without yet counting as live."""
+        conn.execute(insert(workers).values(id=self.worker_id, seen_at=clock.now() - 2 * LIVE_FOR))
+
     def beat(self, conn: Connection) -> None:
         if not conn.execute(update(workers).filter_by(id=self.worker_id).values(seen_at=clock.now())).rowcount:
             conn.execute(insert(workers).values(id=self.worker_id, seen_at=clock.now()))

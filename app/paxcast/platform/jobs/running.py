@@ -1,50 +1,65 @@
 """Running one job or one shard to its end, whatever goes wrong on the way."""
 
 import pkgutil
+import uuid
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, get_type_hints
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import Connection, Table, delete, select, update
+from sqlalchemy import Connection, Table, delete, or_, select, update
 
-from paxcast.platform import audit, logs
+from paxcast.platform import audit, clock, logs
 from paxcast.platform.jobs import service
 from paxcast.platform.jobs.context import Job, Kinds, Stopped
 from paxcast.platform.jobs.schemas import UNFINISHED, Status
 from paxcast.platform.jobs.tables import job_shards, jobs
-from paxcast.platform.store import bulk
-from paxcast.platform.store.database import OUTAGES
+from paxcast.platform.store import bulk, faults
 from paxcast_models import codec
 from paxcast_models.errors import PaxcastError
 
 MAX_ATTEMPTS = 3
 
 
-def run_job(job: Job, kinds: Kinds) -> None:
-    """Raises `Stopped` if interrupted, and one of `OUTAGES` if the database is lost; both leave the job unfinished."""
+def run_job(job: Job, kinds: Kinds, lease_until: datetime | None = None) -> bool:
+    """Run the job to its end and return True, unless it has ended already or a command holds its lease.
+
+    Raises `Stopped` if interrupted, and one of `OUTAGES` if the database is lost; both leave the job unfinished.
+    """
     with job.db.write() as conn:
-        unfinished = update(jobs).filter_by(id=job.id).where(jobs.c.status.in_(UNFINISHED))
-        started = unfinished.values(status=Status.RUNNING, activity=job.activity, attempts=jobs.c.attempts + 1)
+        is_free = or_(jobs.c.leased_until.is_(None), jobs.c.leased_until < clock.now())
+        started = (
+            update(jobs)
+            .where(jobs.c.id == job.id, jobs.c.status.in_(UNFINISHED), is_free)
+            .values(status=Status.RUNNING, activity=job.activity, attempts=jobs.c.attempts + 1)
+            .values(attempt=uuid.uuid4().hex, leased_until=lease_until)
+        )
         if (row := conn.execute(started.returning(jobs)).first()) is None:
-            return
+            return False
         conn.execute(delete(job_shards).filter_by(job_id=job.id))  # an earlier attempt's
+    job.attempt = row.attempt
     audit.actor.set(row.requested_by)
     logs.event("job started", job_id=job.id, kind=row.kind, attempt=row.attempts)
+
+    def finish(conn: Connection, status: Status, **outcome: object) -> None:
+        if not conn.scalar(select(jobs.c.id).where(job.is_current()).with_for_update(key_share=True)):
+            raise Stopped
+        service.finish(conn, job.id, status, **outcome)
 
     def work() -> None:
         kind = kinds[row.kind]
         save = kind.run(job, kind.settings.model_validate(row.settings))
         with job.db.write() as conn:
             result = to_jsonable_python(save(conn), inf_nan_mode="null")
-            if not service.finish(conn, job.id, Status.SUCCEEDED, progress=1.0, result=result):
-                raise Stopped
+            finish(conn, Status.SUCCEEDED, progress=1.0, result=result)
         logs.event("job succeeded", job_id=job.id)
 
     def fail(conn: Connection, error: PaxcastError) -> None:
-        service.finish(conn, job.id, Status.FAILED, **_failure(error))
+        finish(conn, Status.FAILED, **_failure(error))
         logs.event("job failed", job_id=job.id)
 
     _attempt(job, row.attempts, work, fail)
+    return True
 
 
 def run_shard(job: Job, shard_id: str) -> None:
@@ -54,6 +69,7 @@ def run_shard(job: Job, shard_id: str) -> None:
         if (row := conn.execute(taken).first()) is None:
             return
         ((bundle,),) = bulk.read_lists(conn, select(job_shards.c.input).filter_by(id=shard_id))
+        job.attempt = conn.scalar(select(jobs.c.attempt).filter_by(id=job.id))
 
     def work() -> None:
         if not row.function.startswith("paxcast."):
@@ -88,12 +104,16 @@ def _attempt(
             )
         work()
         return
-    except OUTAGES:
-        raise
-    except PaxcastError as error:
-        failure = error
     except Exception as error:
-        logs.event("job crashed", error, job_id=job.id)
-        failure = PaxcastError(f"Paxcast failed with {type(error).__name__}. The worker's log has the details.")
+        if known := faults.explain(error):
+            logs.event("storage failed", error, job_id=job.id, cause=known.message)
+            failure: PaxcastError = known
+        elif isinstance(error, faults.OUTAGES):
+            raise
+        elif isinstance(error, PaxcastError):
+            failure = error
+        else:
+            logs.event("job crashed", error, job_id=job.id)
+            failure = PaxcastError(f"Paxcast failed with {type(error).__name__}. The worker's log has the details.")
     with job.db.write() as conn:
         fail(conn, failure)

@@ -1,6 +1,6 @@
 """Jobs, their shards, files and schedules, and the workers that run them."""
 
-from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Table, Text, false
 
 from paxcast.platform.store.schema import Moment, metadata
 
@@ -20,6 +20,9 @@ jobs = Table(
     Column("remedies", JSON, nullable=False, server_default="[]"),
     Column("created_at", Moment, nullable=False, index=True),
     Column("finished_at", Moment),
+    Column("in_order", Boolean, nullable=False, server_default=false()),  # such jobs run one by one, oldest first
+    Column("attempt", Text),  # the id of the latest attempt, which alone may write
+    Column("leased_until", Moment),  # while a command, and not a worker, runs it
 )
 
 # A row is a bundle of shards. Rows live only while their job waits for them.

@@ -1,14 +1,25 @@
-"""Running a job, or waiting for a worker to, from the command line."""
+"""Waiting for a job, and running it in this process if no worker is alive."""
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
 
+from sqlalchemy import update
+
+from paxcast.platform import clock
 from paxcast.platform.jobs import heartbeats, service
-from paxcast.platform.jobs.context import Job, JobKind, Kinds, S
+from paxcast.platform.jobs.context import Job, JobKind, Kinds, S, Stopped
 from paxcast.platform.jobs.running import run_job
 from paxcast.platform.jobs.schemas import UNFINISHED, JobRecord, Status
-from paxcast.platform.store.database import Database
+from paxcast.platform.jobs.tables import jobs
+from paxcast.platform.store.database import OUTAGES, Database
 from paxcast.platform.terminal import progress_bar
+from paxcast_models.progress import Progress, silent
+
+POLL_SECONDS = 0.05
+LEASE = timedelta(seconds=15)  # for which others leave a job to the command that runs it; renewed as it works
 
 
 def run(db: Database, kind: JobKind[S], settings: S) -> JobRecord:
@@ -17,10 +28,23 @@ def run(db: Database, kind: JobKind[S], settings: S) -> JobRecord:
     return follow(db, job, {kind.name: kind})
 
 
+def refresh(db: Database, *kinds: JobKind[Any]) -> None:
+    """Run those of `kinds` that are due, in turn, as workers do unasked. Hold no connection meanwhile."""
+    for kind in kinds:
+        for _ in range(2):  # the first may join a run that began before the latest change
+            with db.read() as conn:
+                if not (kind.is_due and kind.is_due(conn)):
+                    break
+            with db.write() as conn:
+                job = service.submit(conn, kind.settings())
+            follow(db, job, {kind.name: kind})
+
+
 def follow(db: Database, job: JobRecord, kinds: Kinds) -> JobRecord:
     """Wait, with a progress bar, until the job succeeds; otherwise raise its reason. Ctrl-C cancels it."""
     try:
-        job = _await_end(db, job.id, kinds)
+        with progress_bar() as progress:
+            job = await_end(db, job.id, kinds, progress)
     except KeyboardInterrupt:
         with db.write() as conn:
             service.cancel(conn, job.id)
@@ -30,23 +54,32 @@ def follow(db: Database, job: JobRecord, kinds: Kinds) -> JobRecord:
     return job
 
 
-def _await_end(db: Database, job_id: str, kinds: Kinds) -> JobRecord:
-    """With no worker alive, this process runs the job. Should one start and run it too, only the first to end saves."""
-    own = Job(job_id, db)
-    attempt: Future[None] | None = None
-    with progress_bar() as progress, ThreadPoolExecutor(1) as pool:
+def await_end(db: Database, job_id: str, kinds: Kinds, progress: Progress = silent) -> JobRecord:
+    """The job once it has ended, however it did."""
+    while True:
+        with db.read() as conn:
+            job, live_workers = service.get(conn, job_id), heartbeats.count_live(conn)
+        if job.status not in UNFINISHED:
+            return job
+        progress(job.progress, job.activity)
+        if live_workers or not _run_here(Job(job_id, db), kinds, progress):
+            time.sleep(POLL_SECONDS)
+
+
+def _run_here(job: Job, kinds: Kinds, progress: Progress) -> bool:
+    """Whether this process ended the job. It does not if another holds the lease, or cancels the job."""
+    renewed = clock.now()
+    with ThreadPoolExecutor(1) as pool:
+        attempt: Future[bool] = pool.submit(run_job, job, kinds, renewed + LEASE)
         try:
             while True:
-                fault = attempt.exception() if attempt and attempt.done() else None
-                with db.read() as conn:
-                    job, live_workers = service.get(conn, job_id), heartbeats.count_live(conn)
-                if job.status not in UNFINISHED:
-                    return job
-                if fault:
-                    raise fault
-                if not (live_workers or attempt):
-                    attempt = pool.submit(run_job, own, kinds)
-                progress(*((own.share, own.activity) if attempt else (job.progress, job.activity)))
-                time.sleep(0.05)
+                with suppress(TimeoutError):
+                    return not isinstance(attempt.exception(POLL_SECONDS), Stopped) and attempt.result()
+                progress(job.share, job.activity)
+                if job.attempt and clock.now() > renewed + LEASE / 10:
+                    renewed = clock.now()
+                    with suppress(*OUTAGES), job.db.write() as conn:
+                        state = {"leased_until": renewed + LEASE, "progress": job.share, "activity": job.activity}
+                        job.stopped = not conn.execute(update(jobs).where(job.is_current()).values(state)).rowcount
         finally:
-            own.stopped = True
+            job.stopped = True

@@ -11,8 +11,7 @@ from sqlalchemy import Connection, select, update
 from paxcast.platform import logs
 from paxcast.platform.jobs import heartbeats, running, service
 from paxcast.platform.jobs.context import Job, Kinds, Stopped
-from paxcast.platform.jobs.queue import JOBS, SHARDS, Queues
-from paxcast.platform.jobs.schemas import Status
+from paxcast.platform.jobs.queue import IN_ORDER, JOBS, SHARDS, Queues
 from paxcast.platform.jobs.tables import job_shards, jobs
 from paxcast.platform.jobs.upkeep import Upkeep
 from paxcast.platform.store.database import OUTAGES, Database
@@ -44,8 +43,10 @@ class _Worker:
         self.upkeep = Upkeep(kinds)
         self.heartbeat = heartbeats.Heartbeat(uuid.uuid4().hex)
         with db.write() as conn:
-            self.heartbeat.beat(conn)
+            self.heartbeat.announce(conn)
         self.queues = Queues(db, self.heartbeat.worker_id, self.perform)
+        with db.write() as conn:
+            self.heartbeat.beat(conn)
         logs.event("worker started", worker_id=self.heartbeat.worker_id)
 
     def perform(self, queue: str, job_id: str, task_id: str) -> None:
@@ -60,7 +61,7 @@ class _Worker:
         except Stopped:
             if self.closing.is_set():
                 with suppress(*OUTAGES), self.db.write() as conn:
-                    running.hand_back(conn, jobs if queue == JOBS else job_shards, task_id)
+                    running.hand_back(conn, job_shards if queue == SHARDS else jobs, task_id)
                 raise
         finally:
             with self.idle:
@@ -70,7 +71,11 @@ class _Worker:
     def _run_with_retries(self, job: Job, task_id: str) -> None:
         while True:
             try:
-                return running.run_job(job, self.kinds) if task_id == job.id else running.run_shard(job, task_id)
+                if task_id == job.id:
+                    running.run_job(job, self.kinds)
+                else:
+                    running.run_shard(job, task_id)
+                return
             except OUTAGES as error:
                 logs.event("job lost the database", error, job_id=job.id)
                 if self.closing.wait(2):
@@ -84,6 +89,7 @@ class _Worker:
                     self._beat()
             except Exception as error:
                 logs.event("supervision failed", error)
+                self.queues.forget_offers()
                 self.closing.wait(1)
             if self.closing.wait(TICK_SECONDS):
                 return
@@ -92,7 +98,10 @@ class _Worker:
         """Offer unfinished work to the queues, and stop work that is no longer wanted."""
         in_hand = dict(self.tasks)
         with self.db.read() as conn:
-            wanted = [(JOBS, job.id, job.id) for job in service.unfinished(conn)]
+            # The store holds the order, and not the queue, since only the store is backed up and copied.
+            ordered = service.ordered_ids(conn)
+            wanted = [(IN_ORDER, job_id, job_id) for job_id in ordered[:1]]
+            wanted += [(JOBS, job.id, job.id) for job in service.unfinished(conn) if job.id not in ordered]
             shards = select(job_shards.c.job_id, job_shards.c.id).filter_by(output=None, reason=None)
             wanted += [(SHARDS, *shard) for shard in conn.execute(shards.order_by(job_shards.c.position))]
         for task_id in in_hand.keys() - {task_id for _, _, task_id in wanted}:
@@ -100,18 +109,18 @@ class _Worker:
         self.queues.offer(wanted)
 
     def _beat(self) -> None:
+        self.queues.delete_finished()  # first, so that a worker that cannot reach the queues stops counting as live
         with self.db.write() as conn:
             self.heartbeat.beat(conn)
             self._report_progress(conn)
         with self.db.write() as conn:
-            self.queues.requeue_orphans(conn)
-        self.queues.delete_finished()
+            self.queues.requeue_orphans(conn, self.tasks)
         self.upkeep.queue_due(self.db)
 
     def _report_progress(self, conn: Connection) -> None:
         for task_id, job in dict(self.tasks).items():
-            under_way = update(jobs).filter_by(id=task_id, status=Status.RUNNING)
-            conn.execute(under_way.values(progress=job.share, activity=job.activity))
+            if task_id == job.id and job.attempt:
+                conn.execute(update(jobs).where(job.is_current()).values(progress=job.share, activity=job.activity))
 
     def drain(self) -> None:
         with self.idle:

@@ -69,10 +69,12 @@ def upsert(conn: sa.Connection, table: sa.Table, frame: pl.DataFrame) -> None:
     if not _is_postgres(conn):
         _execute_many(conn, table.name, frame, on_conflict)
         return
-    names = _quoted(frame.columns)
-    conn.exec_driver_sql(f'CREATE TEMPORARY TABLE staged AS SELECT {names} FROM "{table.name}" WITH NO DATA')
-    _copy(conn, "staged", frame)
-    conn.exec_driver_sql(f'INSERT INTO "{table.name}" ({names}) SELECT * FROM staged {on_conflict}; DROP TABLE staged')
+    # A column travels as one array, which needs no staging table and so no right to make one.
+    types = (table.c[name].type.compile(conn.dialect).partition(" COLLATE")[0] for name in frame.columns)
+    arrays = ", ".join(f"%s::{name}[]" for name in types)
+    statement = f'INSERT INTO "{table.name}" ({_quoted(frame.columns)}) SELECT * FROM unnest({arrays}) {on_conflict}'
+    for part in frame.iter_slices(_ROWS_PER_WRITE):
+        conn.exec_driver_sql(statement, _as_arrays(part))
 
 
 def _is_postgres(conn: sa.Connection) -> bool:
@@ -101,6 +103,20 @@ def _with_dates_as_text(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(
         pl.col(pl.Date).cast(pl.String), pl.selectors.datetime().dt.to_string("%Y-%m-%d %H:%M:%S%.6f")
     )
+
+
+def _as_arrays(frame: pl.DataFrame) -> tuple[str, ...]:
+    """Each column as the text of a PostgreSQL array."""
+
+    def element(name: str, dtype: pl.DataType) -> pl.Expr:
+        if dtype == pl.Binary:
+            return pl.format(r'"\\x{}"', pl.col(name).bin.encode("hex"))
+        text = pl.col(name).cast(pl.String)
+        return text if dtype.is_numeric() else pl.format('"{}"', text.str.replace_many(["\\", '"'], [r"\\", r"\""]))
+
+    frame = _with_dates_as_text(frame)
+    joined = (element(name, dtype).fill_null("NULL").str.join(",").alias(name) for name, dtype in frame.schema.items())
+    return tuple(f"{{{elements}}}" for elements in frame.select(joined).row(0))
 
 
 def _execute_many(conn: sa.Connection, table: str, frame: pl.DataFrame, on_conflict: str) -> None:

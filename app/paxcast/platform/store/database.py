@@ -1,91 +1,123 @@
 """Connections and transactions, alike on PostgreSQL and SQLite."""
 
-import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, exc, func, make_url, select
 
 from paxcast.platform.errors import Invalid, NotFound
 from paxcast.platform.settings import Settings
-from paxcast.platform.store import migrate
+from paxcast.platform.store import faults, migrate, postgres, sqlite
+from paxcast.platform.store.faults import OUTAGES as OUTAGES
 from paxcast.platform.store.memory import Memory
 
-OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
-"""The database is down, locked or out of connections: the same request may succeed later."""
-
-SQLITE_BUSY_SECONDS = 120  # how long a writer waits for the one before it
+_POOL = {"pool_size": 10, "max_overflow": 0, "pool_timeout": 20, "hide_parameters": True}
 
 
 class Database:
     """Readers and writers have a pool each, so that slow imports cannot starve forecasts of connections."""
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, journal: str = "WAL") -> None:
         self.url = url
-        self.is_sqlite = self.url.drivername == "sqlite"
+        self.is_sqlite = url.drivername == "sqlite"
+        self.schema: str | None = None  # on PostgreSQL, the one that holds the store
+        self.full_at: float | None = None  # when the latest write failed, if that was for lack of space
         if self.is_sqlite:
-            reader, self._writer = _sqlite(self.url, "BEGIN"), _sqlite(self.url, "BEGIN IMMEDIATE")
+            sqlite.create_file(sqlite.path_of(url), journal)
+            self._reader, self._writer = (sqlite.engine(url, begin, **_POOL) for begin in ("BEGIN", "BEGIN IMMEDIATE"))
         else:
-            reader = _engine(self.url, isolation_level="REPEATABLE READ", connect_args={"connect_timeout": 3})
-            self._writer = _engine(self.url, pool_pre_ping=True, connect_args={"connect_timeout": 3})
-        reader.update_execution_options(memory=Memory())
-        self._reader = reader
+            self._reader = postgres.engine(url, "REPEATABLE READ", **_POOL)
+            self._writer = postgres.engine(url, "READ COMMITTED", **_POOL)
+            with self._reader.begin() as conn:
+                self.schema = postgres.find_schema(conn)
+        self._reader.update_execution_options(database=self, memory=Memory())
+        self._writer.update_execution_options(database=self)
 
-    def read(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
         """One consistent snapshot of the store."""
-        return self._reader.begin()  # not rolled back, since psycopg would then forget its prepared statements
+        with self._begin(self._reader) as conn:
+            yield conn
 
-    def write(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
         """One transaction, committed unless the block raises."""
-        return self._writer.begin()
+        try:
+            with self._begin(self._writer) as conn:
+                owed_before = self._scrubs_owed(conn)
+                yield conn
+                owed = self._scrubs_owed(conn)
+        except exc.DBAPIError as error:
+            if isinstance(faults.explain(error), faults.DiskFull):
+                self.full_at = time.monotonic()
+                self._empty_log()  # gives back the space that the failed write took
+            raise
+        self.full_at = None
+        if owed:
+            self._empty_log(wait=sqlite.SCRUB_SECONDS if owed > owed_before else 0)
+
+    def upgrade(self) -> None:
+        """Bring the store up to this release, and finish a scrub that a crash cut short."""
+        with self._begin(self._reader, complete=False) as conn:
+            pending, owed = migrate.is_needed(conn), self._scrubs_owed(conn)
+        if pending:
+            with self._begin(self._writer, complete=False) as conn:
+                lock(conn, "migrations")
+                migrate.upgrade(conn)
+        if owed:
+            self._empty_log()
 
     def close(self) -> None:
         self._reader.dispose()
         self._writer.dispose()
 
+    @contextmanager
+    def _begin(self, engine: Engine, *, complete: bool = True) -> Iterator[Connection]:
+        with engine.begin() as conn:
+            if self.schema:
+                generation = conn.info["generation"] = postgres.enter(conn, self.schema)
+                if complete and generation is None:
+                    raise faults.Restoring
+            yield conn
+
+    def _scrubs_owed(self, conn: Connection) -> int:
+        return sqlite.scrubs_owed(conn) if self.is_sqlite else 0
+
+    def _empty_log(self, wait: float = 0) -> None:
+        if self.is_sqlite:
+            sqlite.empty_log(sqlite.path_of(self.url), wait)
+
 
 @contextmanager
 def open_database(url: str | None = None, *, create: bool = True) -> Iterator[Database]:
     """The database at `url`, by default the configured one, migrated to this release."""
-    address = _parse(url or Settings().database_url.get_secret_value())
-    if not create and address.drivername == "sqlite" and not Path(str(address.database)).exists():
+    address = parse_url(url)
+    if not create and address.drivername == "sqlite" and not sqlite.path_of(address).exists():
         raise NotFound(f"There is no database at {address.database}.")
     with closing(Database(address)) as db:
-        with db.read() as conn:
-            pending = migrate.is_needed(conn)
-        if pending:
-            with db.write() as conn:
-                lock(conn, "migrations")
-                migrate.upgrade(conn)
+        db.upgrade()
         yield db
 
 
 def lock(conn: Connection, name: str) -> None:
-    """Hold `name` until the write transaction ends. SQLite's writers already take turns."""
+    """Hold `name`, in this store, until the write transaction ends. SQLite's writers already take turns."""
     if conn.dialect.name == "postgresql":
-        conn.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+        key = func.hashtextextended(func.current_schema().concat(f" {name}"), 0)
+        conn.execute(select(func.pg_advisory_xact_lock(key)))
 
 
-def create_sqlite_file(path: Path) -> None:
-    """Make a WAL database that only its owner can read; SQLite gives its side files the same mode."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not path.exists():
-        path.touch(mode=0o600)
-    for pause in (0.05, 0.2, 1, 5):
-        try:
-            with closing(sqlite3.connect(path)) as connection:
-                connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError:  # changing the mode does not wait for a process that starts alongside
-            time.sleep(pause)
+def scrub(conn: Connection) -> None:
+    """Once this transaction has committed, leave no copy of what it deleted in SQLite's write-ahead log."""
+    if conn.dialect.name == "sqlite":
+        sqlite.owe_scrub(conn)
 
 
-def _parse(text: str) -> URL:
+def parse_url(text: str | None = None) -> URL:
+    """By default the configured one."""
     try:
-        url = make_url(text)
+        url = make_url(text or Settings().database_url.get_secret_value())
     except (exc.ArgumentError, ValueError):
         url = URL.create("")
     if url.get_backend_name() in ("postgresql", "postgres"):
@@ -93,28 +125,3 @@ def _parse(text: str) -> URL:
     if url.drivername == "sqlite" and url.database and url.database != ":memory:":
         return url.set(database=str(Path(url.database).expanduser().resolve()))
     raise Invalid("The database URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE.")
-
-
-def _engine(url: URL, **options: Any) -> Engine:
-    return create_engine(url, pool_size=10, max_overflow=0, pool_timeout=20, hide_parameters=True, **options)
-
-
-def _sqlite(url: URL, begin: str) -> Engine:
-    create_sqlite_file(Path(str(url.database)))
-    engine = _engine(url, connect_args={"timeout": SQLITE_BUSY_SECONDS, "isolation_level": None})
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in (
-            "foreign_keys = ON",
-            "synchronous = FULL",
-            "secure_delete = ON",
-            "journal_size_limit = 67108864",
-        ):
-            connection.execute(f"PRAGMA {pragma}")
-
-    @event.listens_for(engine, "begin")
-    def start(conn: Connection) -> None:
-        conn.exec_driver_sql(begin)
-
-    return engine

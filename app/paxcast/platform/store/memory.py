@@ -17,9 +17,10 @@ def remember(conn: Connection, name: Hashable, stamp: Hashable, compute: Callabl
     """`compute()`, reused while `name` is asked for with the same `stamp`. Treat the value as read-only.
 
     Only snapshots from `Database.read` remember anything: what a writer sees may yet be rolled back.
+    Callers share one computation while they hold their connections, so slow work belongs in `costly`.
     """
     memory: Memory | None = conn.get_execution_options().get("memory")
-    return memory.get(name, stamp, compute) if memory else compute()
+    return memory.get(name, (conn.info.get("generation"), stamp), compute) if memory else compute()
 
 
 @dataclass

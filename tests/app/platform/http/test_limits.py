@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from paxcast.data.calendars import service as calendars
 from paxcast.platform import logs
-from paxcast.platform.http import traffic
+from paxcast.platform.http import capacity
 
 JSON = {"Content-Type": "application/json"}
 
@@ -43,7 +43,8 @@ def test_page_size_is_limited(client):
 
 def test_overload_is_refused_and_passes(client, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(traffic, "MAX_REQUESTS", 0)
+        patch.setattr(capacity, "MAX_WAITING", 0)
+        patch.setattr(client.app.state.capacity, "reads", capacity.Lane(0))
         refused = client.get("/v1/models")
     assert_problem(refused, 503, "busy")
     assert refused.headers["Retry-After"] == "2"
@@ -69,7 +70,7 @@ def test_a_crash_is_logged_by_request_id_without_its_data(client, monkeypatch, c
 def test_readiness_tells_the_truth(client, db):
     assert client.get("/readyz").json() == {"workers": 0, "models": {"forecasts": None, "passengers": None}}
     with db.write() as conn:
-        conn.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+        conn.execute(text("UPDATE paxcast_version SET version_num = '9999'"))
     assert_problem(client.get("/readyz"), 503, "newer Paxcast")
     assert client.get("/healthz").status_code == 200
 

@@ -3,57 +3,21 @@
 import threading
 import time
 from datetime import timedelta
-from typing import Literal
 
 import pytest
 from sqlalchemy import update
 
 from paxcast.entry.job_kinds import KINDS
-from paxcast.platform import clock
+from paxcast.platform import audit, clock
 from paxcast.platform.errors import Conflict, Invalid, TooMany
 from paxcast.platform.jobs import heartbeats, running, schedules, service, tables, waiting
-from paxcast.platform.jobs.context import Job, JobKind, Stopped
-from paxcast.platform.jobs.schemas import JobSettings
+from paxcast.platform.jobs.context import Job, Stopped
 from paxcast.platform.jobs.upkeep import Upkeep
 from paxcast.platform.jobs.worker import working
 from paxcast.platform.store import revisions
 from paxcast_models.errors import PaxcastError, Remedy, UnfitData
+from tests.app.platform.jobs.conftest import Chore, await_job, look, saved_sizes, submit
 from tests.conftest import run_job, run_queued
-
-
-class Chore(JobSettings):
-    kind: Literal["chore"] = "chore"
-    size: int = 1
-
-
-def save(conn):
-    return {"saves": revisions.bump(conn, "models")}
-
-
-@pytest.fixture
-def define(monkeypatch):
-    def define(work=lambda job: None, is_due=None):
-        monkeypatch.setitem(KINDS, "chore", JobKind(Chore, lambda job, settings: (work(job), save)[1], is_due))
-
-    return define
-
-
-def submit(db, **settings):
-    with db.write() as conn:
-        return service.submit(conn, Chore(**settings)).id
-
-
-def look(db, job_id):
-    with db.read() as conn:
-        return service.get(conn, job_id), revisions.current(conn)["models"]
-
-
-def await_job(db, job_id, condition):
-    for _ in range(1200):
-        if condition(job := look(db, job_id)[0]):
-            return job
-        time.sleep(0.05)
-    pytest.fail(f"the job stayed {job}")
 
 
 def test_a_repeated_request_joins_the_unfinished_job(db, define):
@@ -177,6 +141,41 @@ def test_a_command_runs_its_own_job_and_obeys_a_cancel_from_elsewhere(db, define
         waiting.run(db, KINDS["chore"], Chore())
 
 
+def test_a_command_refreshes_what_is_due_and_nothing_else(db, define):
+    kind = define(is_due=lambda conn: not saved_sizes(conn))
+    for _ in range(2):
+        waiting.refresh(db, kind)
+        with db.read() as conn:
+            assert saved_sizes(conn) == [1]
+
+
+def test_a_job_writes_nothing_once_it_has_ended(db, define):
+    def write_twice(job):
+        with job.write() as conn:
+            audit.record(conn, "saved", size=1)
+        with db.write() as conn:
+            service.cancel(conn, job.id)
+        with job.write() as conn:
+            audit.record(conn, "saved", size=2)
+
+    define(write_twice)
+    with pytest.raises(Stopped):
+        run_job(db, Chore())
+    with db.read() as conn:
+        assert saved_sizes(conn) == [1]
+
+
+def test_a_worker_that_cannot_reach_its_queues_is_not_live(db, monkeypatch):
+    def refuse():
+        raise PermissionError
+
+    monkeypatch.setattr("dbos.DBOS.launch", refuse)
+    with pytest.raises(PermissionError), working(db, KINDS):
+        pass
+    with db.read() as conn:
+        assert heartbeats.count_live(conn) == 0
+
+
 def test_only_a_silent_worker_is_given_up(db):
     watcher, healthy, silent = (heartbeats.Heartbeat(name) for name in ("watcher", "healthy", "silent"))
     with db.write() as conn:
@@ -201,7 +200,7 @@ def test_a_schedule_fires_once_however_many_workers_look(db, define):
 
 
 def test_upkeep_runs_once_the_data_has_settled(db, define):
-    define(is_due=lambda conn: revisions.current(conn)["sales"] > revisions.current(conn)["models"])
+    define(is_due=lambda conn: revisions.current(conn)["sales"] and not saved_sizes(conn))
     upkeep = Upkeep(KINDS)
     with db.write() as conn:
         revisions.bump(conn, "sales")
