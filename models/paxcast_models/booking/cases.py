@@ -7,6 +7,7 @@ import numpy as np
 
 from paxcast_models.booking import masked
 from paxcast_models.booking.curves import NONE, Curves
+from paxcast_models.booking.legs import Legs, groups
 from paxcast_models.booking.seasons import weekday
 from paxcast_models.booking.sponsors import THIN, choose_sponsor, relative_size
 
@@ -36,6 +37,7 @@ class Cases:
     curves: Curves
     departure: np.ndarray
     origin: np.ndarray
+    unit: np.ndarray | None = None  # of curves in money: a usual fare, so that methods see figures as large as tickets
 
     @classmethod
     def open_at(cls, curves: Curves, origin: int) -> "Cases":
@@ -52,12 +54,12 @@ class Cases:
     @classmethod
     def _on_sale(cls, curves: Curves, departures: np.ndarray, origins: np.ndarray) -> "Cases":
         unasked = np.array([member.sponsor_only for member in curves.members], bool)[curves.series[departures]]
-        return cls(curves, departures, origins).where(
-            ~unasked & (curves.last_snapshot(departures, origins) < curves.leads)
-        )
+        cases = cls(curves, departures, origins)
+        return cases.where(~unasked & (curves.scheduled(departures, origins) if curves.scheduled else cases.observed))
 
     def where(self, chosen: np.ndarray | slice) -> "Cases":
-        return Cases(self.curves, self.departure[chosen], self.origin[chosen])
+        unit = None if self.unit is None else self.unit[chosen]
+        return Cases(self.curves, self.departure[chosen], self.origin[chosen], unit)
 
     def batches(self) -> list["Cases"]:
         """At least one batch, each small enough to work on in a moment. Cases of the same day stay together."""
@@ -77,9 +79,14 @@ class Cases:
         return np.asarray(self.curves.series[self.departure])
 
     @cached_property
+    def observed(self) -> np.ndarray:
+        """Whether it has a sound snapshot yet. One that has none is taken to have sold nothing."""
+        return np.asarray(self.curves.last_snapshot(self.departure, self.origin) < self.curves.leads)
+
+    @cached_property
     def lead(self) -> np.ndarray:
         """Days from the last sound snapshot to departure: more than from the origin if that snapshot is stale."""
-        return self.curves.last_snapshot(self.departure, self.origin).astype(np.int64)
+        return np.where(self.observed, self.curves.last_snapshot(self.departure, self.origin), self.day - self.origin)
 
     @cached_property
     def in_hand(self) -> np.ndarray:
@@ -87,15 +94,35 @@ class Cases:
 
     def earlier(self, days: np.ndarray | int) -> np.ndarray:
         """Sales so many days before the last snapshot."""
-        return np.asarray(self.curves.at(self.departure, self.lead + days) / self.size)
+        sold = np.where(self.observed, self.curves.at(self.departure, self.lead + days), 0)
+        return self.in_units(sold / self.size)
+
+    @cached_property
+    def sold(self) -> np.ndarray:
+        """Sales in hand as the curves have them, divided by neither `size` nor `unit`."""
+        return np.where(self.observed, self.curves.at(self.departure, self.lead), 0)
+
+    def in_units(self, values: np.ndarray, chosen: np.ndarray | slice = np.s_[:]) -> np.ndarray:
+        """Figures (..., cases) from the curves, of all cases or the `chosen`, as methods see them."""
+        return values if self.unit is None else np.asarray(values / self.unit[chosen])
+
+    def restored(self, values: np.ndarray) -> np.ndarray:
+        """Figures (..., cases) from a method, in the case's own tickets or money."""
+        return np.asarray(values * (self.size if self.unit is None else self.size * self.unit))
+
+    @cached_property
+    def legs(self) -> Legs:
+        """The seats that the cases share. Each origin has legs of its own."""
+        train = groups(self.curves.inventory[self.departure], self.day, self.origin)
+        return Legs.of(train, self.curves.stops[self.departure])
 
     def held(self, past: np.ndarray, days: np.ndarray | int = 0) -> np.ndarray:
         """What `past` departures (n, cases) had sold at the same lead, or so many days before it."""
-        return self.curves.at(past, self.lead + days)
+        return self.in_units(self.curves.at(past, self.lead + days))
 
     def finals(self, past: np.ndarray) -> np.ndarray:
         """What `past` departures (n, cases) sold in the end."""
-        return self.curves.finals.take(past)
+        return self.in_units(self.curves.finals.take(past))
 
     def pickups(self, past: np.ndarray) -> np.ndarray:
         """What past departures sold from the same lead on."""

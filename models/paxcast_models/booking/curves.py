@@ -1,17 +1,23 @@
 """The booking curves of several series, laid out so that thousands of forecasts can read them at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from paxcast_models.booking.glitches import find_glitches
+from paxcast_models.booking.legs import Legs, closed_days, groups, load_factors
+from paxcast_models.booking.masked import first_known, ratio
 from paxcast_models.booking.seasons import Seasons, weekday
+from paxcast_models.booking.timeline import HISTORY as HISTORY
+from paxcast_models.booking.timeline import NONE as NONE
+from paxcast_models.booking.timeline import Timeline
 from paxcast_models.calendar import Calendar
 
-HISTORY = 730  # days before the origin that a forecast can learn from
-NONE = -1  # in place of a departure or a series
+Scheduled = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Whether each of some departures was expected to run, as of each of as many origins."""
 
 
 @dataclass(frozen=True)
@@ -24,35 +30,8 @@ class Series:
     cabin: str = ""
     sponsor: int | None = None  # the id of the series whose history it uses while its own is thin
     sponsor_only: bool = False  # it sponsors a series of another market, and is not forecast here
-
-
-class Timeline:
-    """Chosen departures in date order within groups, for finding the latest few before a day."""
-
-    def __init__(self, chosen: np.ndarray, group: np.ndarray, day: np.ndarray) -> None:
-        departures = np.flatnonzero(chosen)
-        keys = self._key(group[departures], day[departures])
-        order = np.argsort(keys, kind="stable")
-        self._keys, self._departures = keys[order], np.append(departures[order], NONE)
-
-    def latest(self, group: np.ndarray, until: np.ndarray, n: int, origin: np.ndarray) -> np.ndarray:
-        """The n latest departures (n, cases) up to the day `until`, newest first, padded with NONE."""
-        start, end = self._bounds(group, origin - HISTORY, until)
-        position = end - np.arange(1, n + 1)[:, None]
-        return self._departures.take(np.where(position >= start, position, -1))
-
-    def count(self, group: np.ndarray, origin: np.ndarray, days: int = HISTORY) -> np.ndarray:
-        """How many there are in the `days` up to `origin`."""
-        start, end = self._bounds(group, origin - days, origin)
-        return np.asarray(end - start)
-
-    def _bounds(self, group: np.ndarray, after: np.ndarray, until: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        oldest, newest = self._key(group, after), self._key(group, until)
-        return self._keys.searchsorted(oldest, "right"), self._keys.searchsorted(newest, "right")
-
-    @staticmethod
-    def _key(group: np.ndarray, day: np.ndarray) -> np.ndarray:
-        return np.asarray((group.astype(np.int64) << 32) + day)
+    fare_class: str = ""
+    inventory: str = ""  # series with the same one, which must be of one market, share seats; "" has seats of its own
 
 
 class Curves:
@@ -70,8 +49,20 @@ class Curves:
         sales: np.ndarray,
         capacity: np.ndarray | None = None,
         calendar: Calendar = Calendar(),  # noqa: B008 (frozen)
+        *,
+        fare: np.ndarray | None = None,
+        revenue: np.ndarray | None = None,
+        closed: np.ndarray | None = None,
+        stops: np.ndarray | None = None,
+        frat5: np.ndarray | None = None,
+        scheduled: Scheduled | None = None,
     ) -> None:
-        """`series` indexes `members`. `sales` and `capacity` are (departures, leads), NaN where unknown."""
+        """`series` (departures,) indexes `members`.
+
+        `sales`, `capacity`, `fare`, cumulative `revenue` and `closed` are (departures, leads), and `frat5` is
+        (departures,), all NaN where unknown. `stops` (departures, 2) are the positions of the series' two stops among
+        the service's. Without `scheduled`, a departure is expected to run from its first snapshot on.
+        """
         self.members = members
         self.series = np.append(series, NONE).astype(np.int64)
         self.ids = np.array([member.id for member in members], np.int64)
@@ -88,6 +79,23 @@ class Curves:
         self.snapshot_before, self._snapshot_after = _bridge(self.sales)
         self.capacity = None if capacity is None else _carry_forward(_by_lead(capacity, self.leads))
         self.finals = self.sales[0]
+        self.fare = None if fare is None else _carry_forward(_by_lead(fare, self.leads))
+        self.stops = np.tile([0, 1], (len(self.day), 1)) if stops is None else np.vstack([stops, [0, 1]])
+        self.frat5 = np.full(len(self.day), np.nan) if frat5 is None else np.append(frat5, np.nan)
+        self.scheduled = scheduled
+        self._stated_closed = None if closed is None else _by_lead(closed, self.leads)
+        self.in_money: Curves | None = None
+        if revenue is not None:
+            self.in_money = self._measured_in(_by_lead(revenue, self.leads))
+
+    def _measured_in(self, revenue: np.ndarray) -> "Curves":
+        """The same departures with revenue in the place of sales, so that every method can forecast it."""
+        money = copy(self)
+        money.capacity, money.reported_finals = None, revenue[0].copy()
+        revenue[self.glitched] = np.nan
+        money.snapshot_before, money._snapshot_after = _bridge(revenue)
+        money.sales, money.finals = revenue, revenue[0]
+        return money
 
     def at(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
         """Sales of departures that have left, or at leads no later than their last snapshot. Arguments broadcast."""
@@ -116,8 +124,41 @@ class Curves:
 
     def seats(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
         """The capacity last stated by that lead."""
-        cell = self._cell(departures, lead)
-        return np.full(cell.shape, np.nan, np.float32) if self.capacity is None else self.capacity.take(cell)
+        return self._stated(self.capacity, departures, lead)
+
+    def fare_at(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
+        """The fare last stated by that lead."""
+        return self._stated(self.fare, departures, lead)
+
+    @cached_property
+    def inventory(self) -> np.ndarray:
+        """For each departure, a number that all series which sell the same seats have."""
+        names = [member.inventory or f"\t{n}" for n, member in enumerate(self.members)]
+        return np.asarray(np.unique([*names, ""], return_inverse=True)[1][self.series])
+
+    @cached_property
+    def legs(self) -> Legs:
+        return Legs.of(groups(self.inventory, self.day), self.stops)
+
+    @cached_property
+    def final_load_factor(self) -> np.ndarray:
+        """Seats sold over seats, on each departure's busiest leg."""
+        if self.capacity is None:
+            return np.full_like(self.finals, np.nan)
+        return np.asarray(load_factors(self.legs, self.sales[:1], self.capacity[:1])[0])
+
+    @cached_property
+    def closed(self) -> np.ndarray:
+        """The days (leads, departures) on which it could not always be bought: as stated, or for a full leg."""
+        if self.capacity is None:
+            return np.zeros(self.sales.shape, bool) if self._stated_closed is None else self._stated_closed > 0
+        last_seen = np.take_along_axis(self.sales, self.snapshot_before, axis=0)  # a bridged value knows the future
+        return closed_days(load_factors(self.legs, last_seen, self.capacity), self._stated_closed)
+
+    @cached_property
+    def fall(self) -> np.ndarray:
+        """The share of its highest sales that each departure had lost in the end."""
+        return first_known(1 - ratio(self.finals, np.fmax.reduce(self.sales)), 0 * self.finals)
 
     def departed_on(self, series: np.ndarray, day: np.ndarray, origin: np.ndarray) -> np.ndarray:
         """Each series' departure of that very day, if a forecast made at `origin` may learn from it."""
@@ -143,12 +184,16 @@ class Curves:
 
     @cached_property
     def listed(self) -> Timeline:
-        """Departures that have left or not, by series."""
-        return Timeline((self.series != NONE) & ~self.seasons.excluded, self.series, self.day)
+        """Departures with a snapshot, whether they have left or not, by series."""
+        return Timeline(self._observed, self.series, self.day)
 
     @cached_property
     def listed_by_weekday(self) -> Timeline:
-        return Timeline((self.series != NONE) & ~self.seasons.excluded, self.weekly_group, self.day)
+        return Timeline(self._observed, self.weekly_group, self.day)
+
+    @cached_property
+    def _observed(self) -> np.ndarray:
+        return np.asarray((self.snapshot_before[0] < self.leads) & ~self.seasons.excluded)
 
     def listed_on(self, series: np.ndarray, day: np.ndarray) -> np.ndarray:
         """Each series' departure of that very day, whether it has left or not."""
@@ -161,6 +206,10 @@ class Curves:
         table = np.full((len(self.members), self.day.max() - first + 2), NONE)
         table[self.series[:-1], self.day[:-1] - first] = np.arange(len(self.day) - 1)
         return first, table
+
+    def _stated(self, values: np.ndarray | None, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
+        cell = self._cell(departures, lead)
+        return np.full(cell.shape, np.nan, np.float32) if values is None else values.take(cell)
 
     def _cell(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
         # NONE lands on the blank departure of the row before, and any lead that is too long on the blank last row.

@@ -58,8 +58,8 @@ def _nearest(cases: Cases, lead_weights: np.ndarray, day_factors: np.ndarray) ->
     compared = leads <= np.maximum(LEADS, cases.lead)
     own = np.where(compared, cases.earlier(leads - cases.lead), np.nan).astype(float)
     # A lead that only one of the two curves shows counts as much as their mean gap, not as a match.
-    gaps = [masked.mean((cases.curves.at(one, leads) - own) ** 2, lead_weights * compared) for one in past]
+    gaps = [masked.mean((cases.held(one, leads - cases.lead) - own) ** 2, lead_weights * compared) for one in past]
     distance = day_factors * np.array(gaps)
     weights = np.where((distance == 0).any(axis=0), distance == 0, np.nan_to_num(masked.ratio(np.ones(1), distance)))
     weights = masked.ratio(weights, weights.sum(axis=0))
-    return Estimate(masked.mean(cases.curves.finals[past], weights), past, weights)
+    return Estimate(masked.mean(cases.finals(past), weights), past, weights)

@@ -17,7 +17,7 @@ _CUTS = np.array([0, 1, 3, 7, 14, 21, 28, 42, 63, 91, 182, 9999])
 def seasonal_naive(cases: Cases) -> Estimate:
     """The latest final on the same weekday."""
     past = cases.same_weekday(1)
-    return Estimate.evenly(cases.curves.finals[past[0]], past)
+    return Estimate.evenly(cases.finals(past[0]), past)
 
 
 def additive(cases: Cases) -> Estimate:
@@ -29,14 +29,14 @@ def additive(cases: Cases) -> Estimate:
 def multiplicative(cases: Cases) -> Estimate:
     """Sales in hand, times the growth of the same weekday. Additive if those departures had sold nothing yet."""
     plain = additive(cases)
-    growth = masked.ratio(masked.mean(cases.curves.finals[plain.used]), masked.mean(cases.held(plain.used)))
+    growth = masked.ratio(masked.mean(cases.finals(plain.used)), masked.mean(cases.held(plain.used)))
     return Estimate.evenly(masked.first_known(cases.in_hand * growth, plain.final), plain.used)
 
 
 def regression(cases: Cases) -> Estimate:
     """The least-squares line from sales in hand to final sales. Weights can be negative."""
     past = _showing_lead(cases, cases.recent(REGRESSION_DEPARTURES))
-    held, finals = cases.held(past), cases.curves.finals[past]
+    held, finals = cases.held(past), cases.finals(past)
     centre, n = masked.mean(held), masked.count(held)
     ahead, spread = cases.in_hand - centre, masked.mean((held - centre) ** 2)
     varies = spread > 1e-4
@@ -97,7 +97,8 @@ def _stretches(
             if these.any():
                 part = slice(None) if these.all() else these
                 past[:, part] = timeline.latest(group[rows][part], until[part], n, origin[part])
-        yield rows, past, curves.known(past, end, origin) - curves.at(past, np.minimum(start, cases.lead[rows]))
+        sold = curves.known(past, end, origin) - curves.at(past, np.minimum(start, cases.lead[rows]))
+        yield rows, past, cases.in_units(sold, rows)
 
 
 def _showing_lead(cases: Cases, past: np.ndarray) -> np.ndarray:
