@@ -10,6 +10,7 @@ from paxcast.data.calendars import routes as calendars
 from paxcast.entry import health
 from paxcast.entry import job_routes as jobs
 from paxcast.entry.console import routes as console
+from paxcast.entry.model_versions import routes as model_versions
 from paxcast.files.exports import routes as exports
 from paxcast.files.imports import routes as imports
 from paxcast.loyalty import routes as passengers
@@ -18,7 +19,6 @@ from paxcast.platform.auth.gate import Gate
 from paxcast.platform.http import problems
 from paxcast.platform.http.capacity import Capacity
 from paxcast.platform.http.traffic import Traffic
-from paxcast.platform.registry import routes as registry
 from paxcast.platform.store.database import Database
 from paxcast.revenue.alerts import routes as alerts
 from paxcast.revenue.forecasts import routes as forecasts
@@ -38,7 +38,7 @@ ROUTERS = [  # tried in this order, so the busiest come first
     alerts.router,
     calendars.router,
     jobs.router,
-    registry.router,
+    model_versions.router,
     auth.router,
     health.probes,
     health.router,

@@ -12,13 +12,13 @@ from paxcast.data.calendars import commands as calendars
 from paxcast.entry import server_commands
 from paxcast.entry import store_commands as store
 from paxcast.entry.demo import commands as demo
+from paxcast.entry.model_versions.commands import models, serving
 from paxcast.files.exports import commands as exports
 from paxcast.files.imports import commands as imports
 from paxcast.loyalty import commands as passengers
 from paxcast.platform import logs
 from paxcast.platform.auth import commands as auth
 from paxcast.platform.jobs import commands as jobs
-from paxcast.platform.registry import commands as registry
 from paxcast.revenue.forecasts import commands as forecasts
 from paxcast.revenue.forecasts.overrides import commands as overrides
 from paxcast_models.errors import PaxcastError, Remedy
@@ -33,21 +33,21 @@ train = typer.Typer(help="Train a model, save it as a new version and serve it."
 export = typer.Typer(help="Write stored data to a file.")
 
 app.command()(demo.demo)
-app.command()(forecasts.forecast)
+app.command()(serving(forecasts.forecast))
 app.command()(forecasts.backtest)
 app.command()(forecasts.borrow)
 train.command("forecasts")(forecasts.train)
-app.command()(passengers.classify)
-app.command()(passengers.prospects)
+app.command()(serving(passengers.classify))
+app.command()(serving(passengers.prospects))
 app.command()(passengers.experiments)
 app.command()(passengers.erase)
 train.command("passengers")(passengers.train)
 export.command("sales")(exports.export_command("sales"))
 export.command("trips")(exports.export_command("trips"))
-export.command("features")(passengers.export_features)
-app.command()(server_commands.serve)
-app.command()(server_commands.worker)
-app.command()(store.migrate)
+export.command("features")(serving(passengers.export_features))
+app.command()(serving(server_commands.serve))
+app.command()(serving(server_commands.worker))
+app.command()(serving(store.migrate))
 app.command()(store.copy)
 app.command()(auth.audit_log)
 
@@ -57,7 +57,7 @@ GROUPS = {
     "export": export,
     "delete": data.delete,
     "train": train,
-    "models": registry.models,
+    "models": models,
     "jobs": jobs.jobs,
     "calendar": calendars.calendar,
     "overrides": overrides.overrides,

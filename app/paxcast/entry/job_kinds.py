@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from paxcast.entry.model_versions import refit
 from paxcast.files.imports.job import IMPORT
 from paxcast.loyalty import scoring as passenger_scoring
 from paxcast.loyalty import training as passenger_training
@@ -14,6 +15,7 @@ from paxcast.revenue.forecasts.training import TRAINING
 
 _ALL: list[JobKind[Any]] = [
     IMPORT,
+    refit.JOB,
     TRAINING,
     REFRESH,
     BACKTEST,

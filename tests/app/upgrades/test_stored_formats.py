@@ -7,14 +7,15 @@ from pathlib import Path
 import polars as pl
 import psycopg
 import pytest
-from sqlalchemy import delete, make_url
+from sqlalchemy import make_url
 
+from paxcast.entry.model_versions import service as model_versions
 from paxcast.platform.registry.service import FORMAT_VERSION
 from paxcast.platform.store.database import open_database
-from paxcast.platform.store.tables import derived_frames
 from tests.conftest import POSTGRES, admin_client, new_database
 
-pytestmark = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+VERSIONS = sorted(int(folder.name.removeprefix("format-")) for folder in Path(__file__).parent.glob("format-*"))
+every_format = pytest.mark.parametrize("version", VERSIONS)
 
 
 def unpacked(version, name):
@@ -35,8 +36,11 @@ ESTIMATED = {
     "/v1/forecasts/correlations": {"by_lead", "by_lag"},
     "/v1/passengers/classify": SCORE_FIELDS,
     "/v1/passengers/SIM00000002": SCORE_FIELDS,
+    "/v1/admin/models/2/activate": {"id", "created_at", "quality", "format_version"},
     "/v1/prospects": {*SCORE_FIELDS, "total", "results"},
+    "/v1/models": {"active"},
 }
+GROWING = {"/v1/models", "/v1/admin/audit-log"}  # newest first; a refit adds to them
 
 
 def assert_holds(recorded, given, place, estimated):
@@ -77,28 +81,60 @@ def assert_same_answers(db, version):
             assert exported.select(stored.columns).equals(stored)
         for method, url, body, answer in recorded["answers"]:
             route, given = url.partition("?")[0], http.request(method, url, json=body).raise_for_status().json()
-            assert_holds(answer, given, url, ESTIMATED.get(route, set()))
+            if route in GROWING:
+                given["results"] = given["results"][-len(answer["results"]) :]
+            assert_holds(answer, given, url, ESTIMATED.get(route, set()) | {"model_version"})
             assert_models_still_serve(route, answer, given)
 
 
-@pytest.mark.parametrize("from_models", [False, True], ids=["as kept", "worked out afresh"])
-def test_a_stored_database_gives_the_same_answers(version, database_url, from_models):
+def restore(version, database_url):
     if POSTGRES:
         with psycopg.connect(database_url) as conn:
             conn.execute(unpacked(version, "postgresql.sql"))
     else:
         Path(make_url(database_url).database).write_bytes(unpacked(version, "sqlite.db"))
+
+
+@every_format
+def test_a_stored_database_opens_whole(version, database_url):
+    restore(version, database_url)
     with open_database(database_url) as db:
-        if from_models:
-            with db.write() as conn:
-                conn.execute(delete(derived_frames))
+        list(model_versions.upgrade(db))
         assert_same_answers(db, version)
 
 
+@every_format
 def test_a_sqlite_store_is_copied_whole_and_only_into_an_empty_database(version, database_url, cli, tmp_path):
     (tmp_path / "old.db").write_bytes(unpacked(version, "sqlite.db"))
     cli("copy", "sqlite:///old.db")
     assert "already holds" in cli("copy", "sqlite:///old.db", fails=True).stderr
+    assert ("Refitting" in cli("forecast", "--out", "forecasts.csv").stderr) == (version < FORMAT_VERSION)
     with open_database(database_url) as db:
         assert_same_answers(db, version)
     assert cli("keys", "create", "the next id is free").stdout.startswith("pax_")
+
+
+def test_an_earlier_model_is_refitted_once_from_its_settings_and_stays_on_record(database_url):
+    restore(1, database_url)
+    with open_database(database_url) as db, admin_client(db) as http:
+        assert "earlier Paxcast" in http.get("/v1/prospects").json()["detail"]
+        assert list(model_versions.upgrade(db))[:2] == [
+            "Refitting forecasts model 1, which an earlier release saved, from its own settings.",
+            "Version 4 now serves in its place. Version 1 stays on record.",
+        ]
+        assert list(model_versions.upgrade(db)) == []
+        assert http.post("/v1/admin/models/3/activate").json()["id"] == 5
+        versions = {version["id"]: version for version in http.get("/v1/models").json()["results"]}
+    assert {number: version["refit_of"] for number, version in versions.items() if version["active"]} == {4: 1, 5: 3}
+    assert versions[5]["settings"].items() >= versions[3]["settings"].items()
+    assert [versions[number]["format_version"] for number in sorted(versions)] == [1, 1, 1, *[FORMAT_VERSION] * 2]
+
+
+def test_a_model_whose_data_is_gone_stops_serving_and_says_why(database_url):
+    restore(1, database_url)
+    with open_database(database_url) as db, admin_client(db) as http:
+        http.delete("/v1/trips", params={"departure_from": "2000-01-01"}).raise_for_status()
+        assert "no longer serves" in list(model_versions.upgrade(db))[-1]
+        versions = http.get("/v1/models", params={"kind": "passengers"}).json()["results"]
+    assert not any(version["active"] for version in versions)
+    assert "could not be refitted" in versions[0]["held_back"]

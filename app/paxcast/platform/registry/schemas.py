@@ -24,8 +24,9 @@ class ModelVersion(BaseModel):
     first_day: date = Field(description="The first day of the data that it was trained on.")
     last_day: date = Field(description="The last day of the data that it was trained on.")
     quality: dict[str, Any] = Field(description="Headline figures, measured on rows that it was not fitted to.")
-    held_back: str | None = Field(description="Why training did not activate it.")
+    held_back: str | None = Field(description="Why training did not activate it. Activating it clears this.")
     format_version: int
+    refit_of: int | None = Field(description="The version of an earlier format that this one was trained again from.")
 
 
 class VersionQuery(Page):

@@ -17,6 +17,7 @@ model_versions = Table(
     Column("quality", JSON, nullable=False),
     Column("held_back", Text),
     Column("format_version", Integer, nullable=False),
+    Column("refit_of", Integer),
     Column("report", JSON, nullable=False),
     Column("model", LargeBinary, nullable=False),
 )

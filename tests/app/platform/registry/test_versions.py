@@ -58,3 +58,16 @@ def test_a_model_from_a_newer_release_is_refused(db):
         conn.execute(update(model_versions).values(format_version=service.FORMAT_VERSION + 1))
     with pytest.raises(Conflict, match="newer Paxcast"):
         served(db)
+
+
+def test_a_switch_that_expects_another_version_changes_nothing(db, client):
+    first, _, third = save(db, 10), save(db, 20), save(db, 30)
+    clicks = [client.post("/v1/admin/models/forecasts/rollback", params={"expected": third.id}) for _ in range(2)]
+    stale = client.post(f"/v1/admin/models/{first.id}/activate", params={"expected": third.id})
+    assert [answer.status_code for answer in (*clicks, stale)] == [200, 409, 409]
+    assert served(db) == 20
+
+
+def test_an_activated_version_is_no_longer_held_back(db, client):
+    held = save(db, 10, held_back="Version 0 still serves.")
+    assert client.post(f"/v1/admin/models/{held.id}/activate").json()["held_back"] is None

@@ -1,0 +1,1 @@
+"""Listing and switching model versions, and refitting those that an earlier release saved."""

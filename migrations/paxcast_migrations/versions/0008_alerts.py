@@ -1,8 +1,0 @@
-"""Changes to the alerts tables."""
-
-revision = "0008"
-down_revision = "0007"
-
-
-def upgrade() -> None:
-    pass
