@@ -35,7 +35,9 @@ def test_a_history_worked_by_hand():
         | {"first_share": 0.25, "business_share": 0.25, "economy_share": 0.5, "mean_discount": 2.3 / 3}
         | {"days_since_first_trip": 20, "lifetime_trips": 5, "lifetime_travel_days": 4, "lifetime_spend": 1800}
         | {"recent_trips": 3, "recent_spend": 600}
-        | {"weighted_trips": fading.sum(), "weighted_spend": fading @ [800, 400, 300, 200, 100]},
+        | {"weighted_trips": fading.sum(), "weighted_spend": fading @ [800, 400, 300, 200, 100]}
+        | {"last_gap_days": 8, "gap_deviation_days": np.std([1, 11, 8], ddof=1), "last_fare": 200, "highest_fare": 800}
+        | {"previous_days_since_last_trip": 0, "previous_trips": 1, "previous_spend": 800},
         abs=2e-4,
     )
 
