@@ -18,7 +18,7 @@ test: $(UV)
 	$(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 test-postgres: $(UV)
-	$(POSTGRES) $(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile tests/app tests/browser tests/trials
+	$(POSTGRES) $(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 lint: $(UV)
 	$(RUN) ruff check
