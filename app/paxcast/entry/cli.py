@@ -1,9 +1,13 @@
 """The `paxcast` command: every feature's commands, and errors in plain words."""
 
+import atexit
+import gc
 import io
 import logging
 import os
 import sys
+import threading
+from typing import Annotated
 
 import typer
 
@@ -68,7 +72,25 @@ for name, group in GROUPS.items():
     app.add_typer(group, name=name, no_args_is_help=True)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"paxcast {version('paxcast')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    _start_quickly()
     # Paxcast spreads work over the cores itself, and OpenBLAS's idle threads would spin on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a station's name need not fit the terminal's encoding
@@ -80,19 +102,31 @@ def main() -> None:
         sys.exit(f"Error: {_explain(error)}")
 
 
+def _start_quickly() -> None:
+    """A short command is mostly imports. They leave no garbage to collect, and need no search for plug-ins."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    gc.disable()
+    resume = threading.Timer(1, gc.enable)
+    resume.daemon = True
+    resume.start()
+    atexit.register(gc.freeze)
+
+
 def _explain(error: Exception) -> str:
     """The message for an error that the user can act on; any other is raised again."""
+    import sqlite3
+
     from pydantic import ValidationError
 
     from paxcast.platform.errors import invalid_fields
-    from paxcast.platform.store.database import OUTAGES
+    from paxcast.platform.store import faults
 
-    if isinstance(error, PaxcastError):
-        return error.worded(Remedy.as_command_line)
+    if isinstance(known := faults.explain(error) or error, PaxcastError):
+        return known.worded(Remedy.as_command_line)
     if isinstance(error, OSError):
         return str(error)
     if isinstance(error, ValidationError):
         return str(invalid_fields(error.errors()))
-    if isinstance(error, OUTAGES):
+    if isinstance(error, (*faults.OUTAGES, sqlite3.OperationalError)):
         return f"The database is unavailable: {getattr(error, 'orig', error)}"
     raise error
