@@ -1,0 +1,46 @@
+"""Fares without fences, where everybody buys the cheapest class that is open, if they will pay that much."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from paxcast_models.demand.days import SellingDays
+
+LADDER_SHARE = 0.2  # dearer classes that sell less than this share of their usual while a cheaper one is open
+LADDER_EVIDENCE = 20  # tickets that they would have sold on those days, had they customers of their own
+
+
+def willing(fares: np.ndarray, frat5: float) -> np.ndarray:
+    """The share of the customers for the lowest of `fares` who would pay each."""
+    return np.asarray(0.5 ** ((fares / fares.min() - 1) / (frat5 - 1))).clip(1e-6)
+
+
+def pool(days: SellingDays, ladders: list[tuple[np.ndarray, np.ndarray]]) -> SellingDays:
+    """Put each ladder's sales in its cheapest series. A ladder is its series, dearest first, and who is `willing`."""
+    change, reach, closed = days.change.copy(), days.reach.copy(), days.closed.copy()
+    for rows, shares in ladders:
+        sold, shares = change[rows].clip(0), shares[:, None, None]
+        cheapest_open = (shares * (reach[rows] > 0) * ~closed[rows]).max(axis=0)
+        # The time spent at each price goes by its sales over its share. The last price waited for one sale more.
+        last = np.where(cheapest_open > 0, 1, 1e-9)
+        mean_share = (sold.sum(axis=0) + last) / (
+            (sold / shares).sum(axis=0) + last / np.where(last < 1, 1, cheapest_open)
+        )
+        seen, total = reach[rows].any(axis=0), change[rows].sum(axis=0)
+        change[rows], reach[rows], closed[rows] = 0, 0, False
+        change[rows[-1]], reach[rows[-1]], closed[rows[-1]] = total, seen * mean_share, seen & (cheapest_open == 0)
+    return replace(days, change=change, reach=reach, closed=closed)
+
+
+def looks_like_ladder(days: SellingDays, rows: np.ndarray) -> bool:
+    """Whether the classes in `rows`, dearest first, all but stop selling whenever a cheaper one is open."""
+    sold, seen, is_open = days.change[rows].clip(0), days.reach[rows] > 0, ~days.closed[rows] & (days.reach[rows] > 0)
+    if not (days.closed[rows[1:]] & is_open[0]).any():  # no class closures are recorded, so go by sales
+        is_open[:, :, 1:] &= (sold[:, :, 1:] > 0) & (sold[:, :, :-1] > 0)  # it sold that day, and again the next
+        is_open[:, :, 0] = seen[:, :, 0] = False
+    undercut = np.logical_or.accumulate(is_open[:0:-1])[::-1]
+    sold, on_sale = sold[:-1], seen[:-1] & ~days.closed[rows[:-1]]
+    alone, beside = on_sale & ~undercut, on_sale & undercut
+    expected = (sold * alone).sum(axis=1) / alone.sum(axis=1).clip(1) * beside.sum(axis=1)
+    found = (sold * beside).sum(axis=1) * alone.any(axis=1)
+    return bool(expected.sum() >= LADDER_EVIDENCE and found.sum() < LADDER_SHARE * expected.sum())
