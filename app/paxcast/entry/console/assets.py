@@ -1,8 +1,7 @@
-"""The stylesheet and scripts, plotly's among them. Nothing is loaded from another host."""
+"""The stylesheets and the script. Nothing is loaded from another host."""
 
 import zlib
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from fastapi import APIRouter
@@ -17,8 +16,7 @@ _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg
 
 @cache
 def _files() -> dict[str, Path]:
-    plotly = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
-    return {path.name: path for path in (*Path(__file__).with_name("static").iterdir(), plotly)}
+    return {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 
 
 @cache

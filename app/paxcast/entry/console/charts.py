@@ -1,67 +1,118 @@
-"""Figures in plotly's JSON form, which the page's script draws."""
+"""Charts as geometry, which chart.html draws in SVG. Positions are percentages, so a chart fits any width."""
 
-from collections.abc import Iterable
-from html import escape
-from typing import Any
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
 
-Figure = dict[str, Any]
-Trace = dict[str, Any]
+from paxcast.entry.console import formats
 
-INK, MUTED, FAINT, GRID = "#16212e", "#5b6776", "#aab4c0", "#e8ecf1"
-BLUE, ORANGE, GREEN, PURPLE, RED = "#1f5fbf", "#c2570c", "#1b7f5c", "#7a4fb5", "#b42318"
-PALETTE = [BLUE, ORANGE, GREEN, PURPLE, MUTED, "#b8860b", "#0e8aa3"]
-DAY = 86_400_000  # on an axis of dates, which counts milliseconds
-WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+TICKS = 6  # the most on an axis, which is what a phone has room for
+COLOURS = 8  # as many as the stylesheet has for series of equal rank
 
-
-def line(name: str, points: Iterable[tuple[object, float | None]], color: str | None = None, **style: Any) -> Trace:
-    """`style` is plotly's, for the trace; but `width` and `dash` are for its line."""
-    stroke = {"color": color, "width": style.pop("width", 2), "dash": style.pop("dash", "solid")}
-    return _trace(name, points) | {"type": "scatter", "mode": "lines", "line": stroke} | style
+Label = Callable[[float], str]
 
 
-def dotted(name: str, points: Iterable[tuple[object, float | None]], color: str | None = None, **style: Any) -> Trace:
-    """A line with a dot at each point."""
-    return line(name, points, color, mode="lines+markers", marker={"size": 6}, **style)
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    start: float  # the value at the left, or at the bottom
+    end: float
+    ticks: dict[float, str]
+    label: Label  # for a value that the pointer is on
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.start) / (self.end - self.start), 2)
 
 
-def bars(name: str, points: Iterable[tuple[object, float | None]], color: str | None = None) -> Trace:
-    return _trace(name, points) | {"type": "bar", "marker": {"color": color}}
+def scale(
+    title: str, values: Iterable[float | None], label: Label = formats.number, *, whole: bool = False, suffix: str = ""
+) -> Axis:
+    """Round steps from zero to past every value. With the suffix %, the values are shares."""
+    known = [0, *(value for value in values if value is not None)]
+    rough = max((max(known) - min(known)) / (TICKS - 1) or 1, whole)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(multiple * power for multiple in (1, 2, 5, 10) if multiple * power >= rough)
+    steps = range(math.floor(min(known) / step), max(math.ceil(max(known) / step), 1) + 1)
+    ticks = {n * step: _tick(n * step * (100 if suffix == "%" else 1)) + suffix for n in steps}
+    return Axis(title, min(ticks), max(ticks), ticks, label)
 
 
-def heat_map(columns: Iterable[object], rows: Iterable[str], values: list[list[float]], about: str) -> Trace:
-    scale = {"colorscale": [[0, "#f2f6fd"], [0.5, "#6b9be0"], [1, "#153e7e"]], "zmin": 0, "xgap": 2, "ygap": 2}
-    bar = {"colorbar": {"thickness": 10, "outlinewidth": 0}, "zhoverformat": ".2f"}
-    cells = {"x": list(columns), "y": list(map(_plain, rows)), "z": values}
-    return {"type": "heatmap", "name": _plain(about)} | cells | scale | bar
+def countdown(most: int) -> Axis:
+    """Days before departure, running down to 0 on the right."""
+    ticks = {tick: text for tick, text in scale("", [most], whole=True).ticks.items() if tick <= most}
+    return Axis(
+        "Days before departure", max(most, 1), 0, ticks, lambda lead: formats.counted(int(lead), "day") + " out"
+    )
 
 
-def _trace(name: str, points: Iterable[tuple[object, float | None]]) -> Trace:
-    pairs = list(points)
-    return {"name": _plain(name), "x": [x for x, _ in pairs], "y": [y for _, y in pairs]}
+def categories(title: str, names: Sequence[str], most_ticks: int = TICKS + 1) -> Axis:
+    """`names` at 0, 1, 2 and so on."""
+    every = math.ceil(len(names) / most_ticks) or 1
+    ticks = {float(position): name for position, name in enumerate(names) if position % every == 0}
+    return Axis(title, -0.5, len(names) - 0.5, ticks, lambda position: names[int(position)])
 
 
-def axis(title: str, numbers: str | None = None, **style: Any) -> dict[str, Any]:
-    """`numbers` is a d3 format, for the figures that hovering shows; ticks drop its trailing zeros."""
-    formats = {"hoverformat": numbers, "tickformat": f"{numbers[:-1]}~{numbers[-1]}"} if numbers else {}
-    look = {"gridcolor": GRID, "zerolinecolor": FAINT, "automargin": True, "ticklabelstandoff": 4, "fixedrange": True}
-    return {"title": {"text": _plain(title), "standoff": 8, "font": {"size": 12}}} | look | formats | style
+def colour(rank: int) -> str:
+    return f"colour-{rank % COLOURS}" + " dashed" * (rank >= COLOURS)
 
 
-def figure(traces: list[Trace], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
-    look = {
-        "xaxis": {"showgrid": False} | x | {"zeroline": False},
-        "yaxis": {"rangemode": "tozero"} | y,
-        "colorway": PALETTE,
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": MUTED},
-        "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
-        "hovermode": "x unified",
-        "hoverlabel": {"namelength": -1},
-    }
-    return {"data": traces, "layout": look | layout}
+def _tick(value: float) -> str:
+    unit, letter = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e3 else (1, "")
+    return f"{value / unit:g}{letter}"
 
 
-def _plain(text: str) -> str:
-    """Plotly would read tags in a label."""
-    return escape(text, quote=False)
+@dataclass(frozen=True)
+class Trace:
+    """Points are (x, y), or (x, low, high) for a band or whiskers. Those with an unknown y are not drawn."""
+
+    name: str
+    shape: Literal["line", "joined", "dots", "bars", "band", "whiskers"]  # joined: dots on a line
+    look: str  # the stylesheet's classes
+    points: Sequence[tuple[float, *tuple[float | None, ...]]]
+    read_out: bool = True
+
+    @property
+    def known(self) -> list[list[float]]:
+        return [[value or 0 for value in point] for point in self.points if None not in point]
+
+
+def heights(traces: Iterable[Trace]) -> list[float]:
+    return [y for trace in traces for _, *ys in trace.known for y in ys]
+
+
+@dataclass(frozen=True)
+class Chart:
+    about: str  # for those who cannot see it
+    x: Axis
+    y: Axis
+    traces: Sequence[Trace]  # the first is drawn on top, and leads the legend
+
+    def placed(self, trace: Trace) -> list[list[float]]:
+        """Its points from the top left corner."""
+        return [[self.x.at(x), *(round(100 - self.y.at(y), 2) for y in ys)] for x, *ys in trace.known]
+
+    def outline(self, trace: Trace) -> str:
+        """A line's points for SVG; a band's go out along its low edge and back along its high one."""
+        points = self.placed(trace)
+        returning = [(point[0], point[2]) for point in reversed(points) if trace.shape == "band"]
+        return " ".join(f"{point[0]},{point[1]}" for point in (*points, *returning))
+
+    @property
+    def bar_width(self) -> float:
+        return min(70 / abs(self.x.end - self.x.start), 14)
+
+    def legend(self) -> list[Trace]:
+        return list({trace.name: trace for trace in self.traces if trace.known}.values())
+
+    def readouts(self) -> list[tuple[float, float, float, str]]:
+        """For each x: its position, the left edge and width of the strip that is nearest to it, and its figures."""
+        figures = defaultdict(list)
+        for trace in self.traces:
+            for x, *ys in trace.known if trace.read_out else ():
+                figures[x].append(f"{trace.name}: {'–'.join(map(self.y.label, ys))}")
+        spots = sorted((self.x.at(x), "\n".join([self.x.label(x), *texts])) for x, texts in figures.items())
+        edges = [0, *((left + right) / 2 for (left, _), (right, _) in pairwise(spots)), 100]
+        return [(at, edges[n], round(edges[n + 1] - edges[n], 2), text) for n, (at, text) in enumerate(spots)]

@@ -2,29 +2,41 @@
 
 import hmac
 from collections.abc import Callable, Coroutine
-from typing import Any, get_origin
+from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
-from pydantic import BaseModel
+from fastapi.exceptions import RequestValidationError
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
-from paxcast.entry.console import sessions
+from paxcast.entry.console import sessions, wording
 from paxcast.entry.console.rendering import page, see
+from paxcast.files.exports.downloads import FILE_CONTENT
+from paxcast.platform import logs
 from paxcast.platform.auth.gate import Gate
-from paxcast.platform.errors import Forbidden, Unauthorized, validated
+from paxcast.platform.errors import Forbidden, Refusal, Unauthorized
 from paxcast.platform.http import problems
 from paxcast.platform.http.routing import GuardedRoute
 
 COOKIE = "paxcast_session"
+EXPORT: dict[int | str, dict[str, Any]] = {200: {"content": FILE_CONTENT}}  # as `responses`, it takes an export's turn
 
 _HEADERS = {
-    "Content-Security-Policy": (  # plotly writes its styles into the page
-        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+
+class Failure(Refusal):
+    status = 500
+
+
+class OutOfDate(Forbidden):
+    """The form's token is not its session's."""
 
 
 class OpenRoute(GuardedRoute):
@@ -38,6 +50,12 @@ class OpenRoute(GuardedRoute):
                 response = await handle(request)
             except problems.EXPLAINED as error:
                 response = self.explain(request, error)
+            except ClientDisconnect:
+                raise
+            except Exception as error:
+                logs.event("request failed", error)
+                advice = f"Whoever runs Paxcast can find the cause in its log, under request {logs.request_id.get()}."
+                response = self.explain(request, Failure(f"Paxcast failed at this. {advice}"))
             response.headers.update(_HEADERS)
             return response
 
@@ -48,7 +66,9 @@ class OpenRoute(GuardedRoute):
             raise Forbidden("This form was sent from another site.")
 
     def explain(self, request: Request, error: Exception) -> Response:
-        refusal = problems.as_refusal(error)
+        refusal = (
+            wording.invalid(error.errors()) if isinstance(error, RequestValidationError) else problems.as_refusal(error)
+        )
         return page(request, "problem.html", refusal.status, problem=refusal)
 
 
@@ -62,10 +82,14 @@ class SessionRoute(OpenRoute):
         request.state.caller = await gate.admit(key_digest, self.role)
 
     def explain(self, request: Request, error: Exception) -> Response:
-        if not isinstance(error, Unauthorized):
-            return super().explain(request, error)
-        wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
-        return see("/console/sign-in", back=wanted if request.method == "GET" and wanted != "/console" else None)
+        if isinstance(error, Unauthorized):
+            wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
+            back = wanted if request.method == "GET" and wanted != "/console" else None
+            return see("/console/sign-in", back=back, ended="true" if COOKIE in request.cookies else None)
+        response = super().explain(request, error)
+        if isinstance(error, OutOfDate):  # only the console's own script can read this, and it sends the form again
+            response.headers["X-Form-Token"] = request.state.form_token
+        return response
 
 
 def console_router() -> APIRouter:
@@ -79,26 +103,5 @@ async def _check_form(request: Request) -> Any:
         return
     async with request.form() as form:
         if not hmac.compare_digest(str(form.get("form_token")).encode(), request.state.form_token.encode()):
-            raise Forbidden("This form is out of date, or is not the console's. Reload its page and try again.")
+            raise OutOfDate("This form is out of date, or is not the console's. Reload its page and try again.")
         yield
-
-
-def filled(model: type[BaseModel], **defaults: object) -> Any:
-    """A dependency: `model` from a form, or from a GET's query. A blank is left out, and a list has an item a line."""
-
-    async def read(request: Request) -> BaseModel:
-        fields, values = await request.form() if request.method == "POST" else request.query_params, dict(defaults)
-        for name, field in model.model_fields.items():
-            given = [text for text in fields.getlist(name) if isinstance(text, str) and text.strip()]
-            if given and get_origin(field.annotation) is list:
-                values[name] = [line.strip() for line in "\n".join(given).splitlines() if line.strip()]
-            elif given:
-                values[name] = given[-1]
-        return validated(model, values)
-
-    return Depends(read)
-
-
-def own_page(wanted: str) -> str:
-    """`wanted` if it is a page of the console, so that no link can send a visitor on to another site."""
-    return wanted if wanted.startswith(("/console/", "/console?")) else "/console"

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Form, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from paxcast.entry.console import sessions
+from paxcast.entry.console.forms import own_page
 from paxcast.entry.console.rendering import page, see
-from paxcast.entry.console.routing import COOKIE, OpenRoute, console_router, own_page
+from paxcast.entry.console.routing import COOKIE, OpenRoute, console_router
 from paxcast.platform.auth import keys
 from paxcast.platform.auth.gate import Gate
 from paxcast.platform.auth.schemas import Role
@@ -25,8 +26,8 @@ def front_door() -> Response:
 
 
 @entrance.get("/console/sign-in")
-def show_sign_in(request: Request, back: str = "") -> Response:
-    return page(request, "sign_in.html", back=back, problem=None)
+def show_sign_in(request: Request, back: str = "", ended: bool = False) -> Response:
+    return page(request, "sign_in.html", back=back, problem="Your sign-in has ended. Sign in again." if ended else None)
 
 
 @entrance.post("/console/sign-in")
@@ -38,7 +39,7 @@ async def sign_in(
     try:
         await gate.admit(key_digest, Role.READ)
     except Unauthorized as refusal:
-        return page(request, "sign_in.html", refusal.status, back=back, problem=refusal)
+        return page(request, "sign_in.html", refusal.status, back=back, problem=refusal.message)
     return _signed_in(request, await run_in_threadpool(sessions.start, db, key_digest), back)
 
 
@@ -49,7 +50,7 @@ def enter(request: Request, db: Db, ticket: str = "") -> Response:
     except Unauthorized as refusal:
         if COOKIE in request.cookies:  # the link was opened a second time
             return see("/console")
-        return page(request, "sign_in.html", refusal.status, back="", problem=refusal)
+        return page(request, "sign_in.html", refusal.status, back="", problem=refusal.message)
 
 
 @router.post("/console/sign-out", openapi_extra=guard(Role.READ))

@@ -1,36 +1,113 @@
 """Errors in an analyst's words: a setting is called by its label, and a command by the page that does it."""
 
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from paxcast.platform.errors import Invalid, Refusal
 from paxcast_models.errors import PaxcastError, Remedy
 
 LABELS = {
-    "map": "Column names",
-    "set": "Values for every row",
+    "as_of": "As known on",
     "cabin": "Booking letters",
-    "status": "Status words",
     "date_order": "Order of dates",
     "decimal": "Decimal mark",
-    "encoding": "Encoding",
-    "sheet": "Sheet",
+    "departure_from": "First departure",
+    "departure_to": "Last departure",
     "extract_date": "A log’s last day",
-    "skip_bad_rows": "Skip faulty rows",
-    "replace": "Accept a log that looks partial",
+    "map": "Read as",
+    "set": "Values for every row",
+    "status": "Status words",
     "window_days": "Window in days",
 }
-PAGES = {"import": "Data", "train": "Models", "models": "Models", "backtest": "Accuracy"}
+PAGES = {"import": "Data", "undo": "Data", "calendar": "Data", "train": "Models", "models": "Models"}
+
+_PLACEHOLDER = re.compile(r"\b(COLUMN|FIELD|VALUE|WORD|NAME|YYYY|N)\b")  # stands for a value that only the user knows
+_FAULTS = {  # by pydantic's types of error, with the fields of their context
+    "missing": "Fill this in.",
+    "string_too_short": "Fill this in.",
+    "string_too_long": "Use at most {max_length:,} characters.",
+    "string_pattern_mismatch": "Write this as the example shows, without tabs or other hidden characters.",
+    "too_short": "Choose at least one.",
+    "too_long": "Choose at most {max_length:,}.",
+    "greater_than": "This must be more than {gt}.",
+    "greater_than_equal": "This must be {ge} or more.",
+    "less_than": "This must be less than {lt}.",
+    "less_than_equal": "This must be {le} or less.",
+    "int_parsing": "Give a whole number.",
+    "float_parsing": "Give a number.",
+    "finite_number": "Give a number.",
+    "date_parsing": "Give a date.",
+    "date_from_datetime_parsing": "Give a date.",
+    "enum": "Choose one from the list.",
+    "literal_error": "Choose one from the list.",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A remedy that one click carries out, by sending the form again with `setting`."""
+
+    label: str
+    setting: str  # option=value
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """One message, shown beside its `field` if the form has it."""
+
+    field: str | None
+    text: str
+    choices: list[Choice] = field(default_factory=list)
+
+
+def label(name: str) -> str:
+    return LABELS.get(name, name.replace("_", " ").capitalize())
+
+
+def invalid(faults: Iterable[Mapping[str, Any]]) -> Invalid:
+    """Pydantic's findings, one for each field."""
+    messages = {next((part for part in reversed(fault["loc"]) if isinstance(part, str)), ""): fault for fault in faults}
+    return Invalid("", errors=[{"field": name, "message": _fault(fault)} for name, fault in messages.items()])
+
+
+def complaints(refusal: Refusal) -> list[Complaint]:
+    if not refusal.message:
+        return [Complaint(str(error["field"]), str(error["message"])) for error in refusal.errors]
+    offered = {remedy: _choices(remedy) for remedy in refusal.remedies}
+    told = PaxcastError(refusal.message, *(remedy for remedy, choices in offered.items() if not choices))
+    return [Complaint(refusal.field, explained(told), [choice for some in offered.values() for choice in some])]
 
 
 def explained(error: PaxcastError) -> str:
-    return error.worded(advice)
+    return error.worded(_advice)
 
 
-def advice(remedy: Remedy) -> str:
+def _advice(remedy: Remedy) -> str:
     if remedy.option:
-        label = LABELS.get(remedy.option, remedy.option.replace("_", " ").capitalize())
-        return (
-            f"{remedy.advice}: set “{label}” to {remedy.value}."
-            if remedy.value
-            else f"{remedy.advice}: tick “{label}”."
-        )
+        to = f" to {remedy.value}" if remedy.value and not _PLACEHOLDER.search(remedy.value) else ""
+        return f"{remedy.advice}: set “{label(remedy.option)}”{to}."
     if remedy.command and (page := PAGES.get(remedy.command.split()[0])):
         return f"{remedy.advice}, on the {page} page."
     return f"{remedy.advice}."
+
+
+def _choices(remedy: Remedy) -> list[Choice]:
+    if remedy.option is None or _PLACEHOLDER.search(remedy.value or ""):
+        return []
+    values = (remedy.value or "true").split("|")
+    labels = [remedy.advice] if len(values) == 1 else [f"{label(remedy.option)}: {value}" for value in values]
+    return [Choice(text, f"{remedy.option}={value}") for text, value in zip(labels, values, strict=True)]
+
+
+def _fault(fault: Mapping[str, Any]) -> str:
+    context = {name: _plain(value) for name, value in fault.get("ctx", {}).items()}
+    if fault["type"] == "value_error":
+        sentence = str(context["error"]).rstrip(".")
+        return f"{sentence[0].upper()}{sentence[1:]}."
+    return _FAULTS.get(fault["type"], "This is not a value that fits here.").format_map(context)
+
+
+def _plain(bound: object) -> object:
+    return f"{bound:,.10g}" if isinstance(bound, float) else bound

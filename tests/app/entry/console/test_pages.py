@@ -1,18 +1,17 @@
 """What the pages show, and what their forms do."""
 
-import html
-import json
 import re
 
 import polars as pl
 import pytest
 
 from paxcast.data.trips import service as trips
-from paxcast.entry.console import charts
 from paxcast.loyalty.schemas import PassengerTraining
 from paxcast.platform.store.database import open_database
+from paxcast.revenue.forecasts import detail
 from paxcast.revenue.forecasts.schemas import TrainForecasts
 from paxcast_models.simulation import simulate_trips
+from tests.app.entry.console.reading import Forms, complaints, link, readouts, text
 from tests.app.steady import changed, curves, day, leaving, store
 from tests.conftest import new_database, run_job, run_queued
 
@@ -39,29 +38,14 @@ def database_url(trained_url, tmp_path):
         yield url
 
 
-def text(answer, status=200):
-    assert answer.status_code == status, answer.text
-    assert answer.headers["content-type"] == "text/html; charset=utf-8"
-    assert "<i x=" not in answer.text
-    return " ".join(html.unescape(re.sub(r"<.*?>", " ", answer.text, flags=re.DOTALL)).split())
-
-
-def figures(answer):
-    return [json.loads(figure) for figure in re.findall(r"data-figure='(.*?)'", answer.text)]
-
-
-def link(answer, path):
-    return html.unescape(re.search(rf'"({re.escape(path)}[^"]*)"', answer.text)[1])
-
-
 def test_today_shows_an_alert_until_it_is_acknowledged(admin):
     today, why = admin.get("/console"), "225 sold with 5 days to go; recent Saturdays had 150 by now."
     assert f"75 Far ahead {MARKUP} Sat 5 Jul 2025 {why}" in text(today)
     assert why in text(admin.get(link(today, "/console/departure?")))
-    assert why not in text(admin.submit(link(today, "/console/alerts/"), back="/console"))
+    assert why not in text(admin.press(today, "Acknowledge"))
     seen = admin.get("/console?acknowledged=true")
     assert f"{why} Seen by configured admin key" in text(seen)
-    assert why in text(admin.submit(link(seen, "/console/alerts/")))
+    assert why not in text(admin.press(seen, "Reopen"))
 
 
 def test_departures_are_filtered_sorted_and_exported_alike(admin):
@@ -69,34 +53,63 @@ def test_departures_are_filtered_sorted_and_exported_alike(admin):
     page = admin.get(f"/console/departures?{query}")
     assert "July 2025 Mon Tue Wed Thu Fri Sat Sun 1 50% 2 50%" in text(page)
     assert re.search(rf"17 departures .*? {re.escape(MARKUP)} Sat 5 Jul 2025 225 ", text(page))
-    exported = pl.read_csv(admin.get(link(page, "/console/departures/export")).content)
+    exported = pl.read_csv(admin.press(page, "Export CSV").content)
     assert (exported.height, *exported.select("service", "sales_in_hand").row(0)) == (17, MARKUP, 225)
 
 
 def test_a_departure_is_overridden_and_the_override_withdrawn(admin, client):
-    page = admin.submit("/console/overrides", series_id=1, departure_date=day(5), override=333, reason=MARKUP)
+    page = admin.press(admin.get(DEPARTURE), "Save override", override=333, reason=MARKUP)
     assert f"Override 333 {MARKUP}" in text(page)
-    drawn = {trace["name"]: trace["y"] for trace in figures(page)[0]["data"]}
-    assert (drawn["Sold"][-1], drawn["Override"], drawn["Capacity"]) == (225, [333], [400, 400])
+    drawn = {lines[0]: lines[1:] for lines in readouts(page)}
+    assert (drawn["5 days out"][0], drawn["0 days out"][0]) == ("Sold: 225", "Override: 333")
     assert f"{MARKUP} configured admin key In force 333" in text(admin.get("/console/accuracy"))
-    assert "Withdrawn" in text(admin.submit(link(page, "/console/overrides/")))
+    assert "Withdrawn by configured admin key" in text(admin.press(page, "Withdraw"))
     assert client.get("/v1/forecasts/departure?" + DEPARTURE.partition("?")[2]).json()["forecast"]["override"] is None
 
 
-def test_an_earlier_day_can_be_looked_at_but_not_overridden(admin):
-    table = admin.get(f"/console/departures?as_of={day(-10)}")
-    page = text(admin.get(link(table, "/console/departure?")))
-    assert "Departs Sat 21 Jun 2025 · 1 day to go as of Fri 20 Jun 2025" in page
-    assert "Save override" not in page
+def test_a_doubtful_override_is_questioned_beside_its_field(admin):
+    page, typed = admin.get(DEPARTURE), {"override": 25_000, "reason": "A match"}
+    asked = admin.press(page, "Save override", **typed)
+    assert complaints(asked) == {"override": "25,000 is more than the 400 seats. Is that meant?"}
+    assert "Override 25,000" in text(admin.press(page, "Save override", **typed, remedy="confirm=true"))
 
 
-def test_accuracy_draws_the_backtest_once_it_has_run(admin, db, client):
-    assert len(figures(admin.get("/console/accuracy"))) == 2
-    assert "Waiting for a worker" in text(admin.submit("/console/admin/backtests", departure_from=day(-6), horizons=3))
+def test_faults_are_worded_for_an_analyst_field_by_field(admin):
+    refused = admin.press(admin.get(DEPARTURE), "Save override", override=-1, reason=" ", expires_on="soon")
+    expected = {"override": "This must be 0 or more.", "reason": "Fill this in.", "expires_on": "Give a date."}
+    assert (refused.status_code, complaints(refused)) == (422, expected)
+
+
+def test_a_failure_is_a_page_that_names_its_request(admin, monkeypatch):
+    monkeypatch.setattr(detail, "explain", None)
+    answer = admin.get(DEPARTURE)
+    assert f"under request {answer.headers['x-request-id']}" in text(answer, 500)
+
+
+def test_an_earlier_day_shows_its_own_overrides_and_cannot_change_the_present(admin, db):
+    admin.press(admin.get(DEPARTURE), "Save override", override=301, reason="Then")
+    store(db, curves(MARKUP, until=1).filter(seen=1))
+    admin.press(admin.get(DEPARTURE), "Replace override", override=302, reason="Later")
+
+    then = admin.get(f"{DEPARTURE}&as_of={day(0)}")
+    assert "5 days to go as of Mon 30 Jun 2025" in text(then)
+    assert "imported later are included" in text(then)
+    assert ("Override 301" in text(then), "Later" in text(then)) == (True, False)
+    assert [button["text"] for button in Forms(then).buttons] == ["Sign out"]
+    assert text(admin.get(f"{DEPARTURE}&as_of={day(3)}")) == text(admin.get(DEPARTURE))
+
+
+def test_a_backtest_is_chosen_drawn_tabled_and_exported(admin, db, client):
+    chosen = {"departure_from": day(-6), "horizons": [3, 7], "methods": ["auto", "model-2"]}
+    page = admin.get("/console/accuracy")
+    assert complaints(admin.press(page, "Run a backtest", methods=[])) == {"methods": "Choose at least one."}
+    assert "Waiting for a worker" in text(admin.press(page, "Run a backtest", **chosen))
     run_queued(db)
-    scores = client.get("/v1/backtests").json()["results"][0]["by_lead"]
-    by_lead = figures(admin.get("/console/accuracy"))[0]["data"]
-    assert {trace["name"]: trace["y"] for trace in by_lead} == {score["method"]: [score["wape"]] for score in scores}
+    page, scores = admin.get("/console/accuracy"), client.get("/v1/backtests").json()["results"][0]["by_lead"]
+    wapes = {(score["method"], score["days_before"]): f"{score['wape']:.1%}" for score in scores}
+    assert readouts(page)[1] == ["7", f"auto: {wapes['auto', 7]}", f"model-2: {wapes['model-2', 7]}"]
+    assert re.search(rf"3 days out 7 days out .* model-2 \S+ {wapes['model-2', 3]} {wapes['model-2', 7]}", text(page))
+    assert pl.read_csv(admin.press(page, "Export CSV").content).height == 7 * 2 * 2
     assert "trained on no such series" in text(admin.get("/console/accuracy?service=G9"))
 
 
@@ -104,7 +117,7 @@ def test_prospects_and_their_histories_are_those_of_the_api(admin, client):
     [best, *others] = client.get("/v1/prospects", params={"top": 4}).json()["results"]
     page = admin.get("/console/passengers?top=4&reason=")
     assert f"1 {best['passenger_id']} {best['probability']:.0%} {best['reasons'][0]}" in text(page)
-    exported = pl.read_csv(admin.get(link(page, "/console/passengers/export")).content)
+    exported = pl.read_csv(admin.press(page, "Export CSV").content)
     assert exported["passenger_id"].to_list() == [row["passenger_id"] for row in (best, *others)]
     profile = text(admin.get(link(page, "/console/passenger?")))
     assert f"Passenger {best['passenger_id']}" in profile
@@ -125,7 +138,7 @@ def test_a_faulty_file_is_explained_in_the_words_of_the_form(admin):
     file = {"file": ("f.csv", b"departure_date,days_before,cumulative_sales\n2025-07-03,3,<i x=\n2025-07-03,4,1\n")}
     refusal = text(admin.submit("/console/data", file, kind="sales"), 422)
     assert "row 2, column cumulative_sales: “<i x=”" in refusal
-    assert "tick “Skip faulty rows”" in refusal
+    assert "set “Skip bad rows”" in refusal
     skipped = text(admin.submit("/console/data", file, kind="sales", skip_bad_rows="true"))
     assert "2 cumulative_sales <i x=" in skipped
 
@@ -135,7 +148,7 @@ def test_the_calendar_is_edited(admin, client):
     page = admin.submit("/console/calendar/events", name=MARKUP, first_day=day(3), last_day=day(4), excluded="true")
     assert f"{MARKUP} Thu 3 Jul 2025 Fri 4 Jul 2025 Left out of learning" in text(page)
     assert client.get("/v1/calendar").json()["country"] == "CN"
-    admin.submit(link(page, "/console/calendar/events/"))
+    admin.press(page, "Remove")
     admin.submit("/console/calendar/country", country="")
     assert client.get("/v1/calendar").json() == {"country": None, "events": []}
 
@@ -144,15 +157,16 @@ def test_models_are_trained_cancelled_rolled_back_and_activated(admin, db, clien
     def active():
         return client.get("/readyz").json()["models"]["forecasts"]
 
-    waiting = admin.submit("/console/admin/train/passengers", window_days=100, as_of="")
+    waiting = admin.press(admin.get("/console/models"), "Train passengers", window_days=100)
     assert "No worker is running" in text(waiting)
-    assert "Cancelled" in text(admin.submit(link(waiting, "/console/admin/jobs/")))
-    admin.submit("/console/admin/train/forecasts")
+    assert "Cancelled" in text(admin.press(waiting, "Cancel"))
+    admin.press(waiting, "Train forecasts")
     run_queued(db)
-    assert ("Saved as version 3" in text(admin.get("/console/models")), active()) == (True, 3)
-    page = admin.submit("/console/admin/models/forecasts/rollback")
-    assert active() == 1
-    admin.submit(re.search(r"/console/admin/models/\d+/activate", page.text)[0])
+    trained = admin.get("/console/models")
+    assert ("Saved as version 3. See the forecasts" in text(trained), active()) == (True, 3)
+    rolled_back = admin.press(trained, "Roll back to version 1")
+    assert (admin.press(trained, "Roll back").status_code, active()) == (409, 1)
+    admin.press(rolled_back, "Activate")
     assert active() == 3
 
 
@@ -170,13 +184,9 @@ def test_a_reader_is_offered_no_form_but_signing_out(visitor, client):
         ("/console/nowhere", 404, "There is no such page."),
         ("/console/passenger?id=<i x=", 404, "No trips are stored"),
         ("/console/departure?series_id=1&departure_date=2020-01-01", 404, "no departure on 2020-01-01"),
-        ("/console/departures?departure_from=soon", 422, "departure_from: Input should be a valid date"),
-        ("/console/departures?offset=9000&path=x&query=y", 200, "20–20 of 20"),
+        ("/console/departures?departure_from=soon", 422, "First departure: Give a date."),
+        ("/console/departures?offset=9000&path=x&query=y", 200, "20 departures"),
     ],
 )
 def test_odd_addresses_get_readable_pages(admin, path, status, words):
     assert words in text(admin.get(path), status)
-
-
-def test_labels_in_charts_stay_text():
-    assert charts.bars("<a href='x'>A & B</a>", [])["name"] == "&lt;a href='x'&gt;A &amp; B&lt;/a&gt;"

@@ -1,13 +1,15 @@
 """Data: uploading files, the record of imports, and the calendar."""
 
+from collections import defaultdict
 from typing import Annotated
 
 from fastapi import Form, Request, Response, UploadFile
 
 from paxcast.data.calendars import service as calendars
 from paxcast.data.calendars.schemas import CountryChoice, NewEvent
+from paxcast.entry.console.forms import filled
 from paxcast.entry.console.rendering import page, see
-from paxcast.entry.console.routing import console_router, filled
+from paxcast.entry.console.routing import console_router
 from paxcast.entry.console.wording import LABELS
 from paxcast.files.imports import column_names, limits, profiles, records
 from paxcast.files.imports import service as imports
@@ -68,7 +70,14 @@ def _page(request: Request, db: Database, report: Report | None = None, problem:
             request,
             "data.html",
             problem.status if problem else 200,
-            labels=LABELS,
+            labels=defaultdict(
+                str,
+                LABELS,
+                encoding="Encoding",
+                sheet="Sheet",
+                skip_bad_rows="Skip faulty rows",
+                replace="Accept a log that looks partial",
+            ),
             report=report,
             problem=problem,
             fields={kind: list(names) for kind, names in column_names.NAMES.items()},

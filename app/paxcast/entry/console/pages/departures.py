@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 from fastapi import Request, Response
 
-from paxcast.entry.console.rendering import page
-from paxcast.entry.console.routing import console_router, filled
+from paxcast.entry.console.forms import filled
+from paxcast.entry.console.rendering import last_page, page
+from paxcast.entry.console.routing import EXPORT, console_router
 from paxcast.platform.http.routing import Db
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
@@ -44,10 +45,12 @@ def show_departures(request: Request, query: Annotated[View, filled(View, limit=
             return page(request, "departures.html", table=None)
         heat = _heat_map(departures.days(conn, query).results, query.measure)
         table = departures.page(conn, query)
+    if query.offset and not table.results:
+        return last_page(request, table.total, query.limit)
     return page(request, "departures.html", query=query, heat=heat, table=table, earlier=table.as_of - LOOK_BACK)
 
 
-@router.get("/console/departures/export")
+@router.get("/console/departures/export", responses=EXPORT)
 def export(query: Annotated[SelectionExport, filled(SelectionExport)], db: Db) -> Response:
     return export_departures(query, db)
 

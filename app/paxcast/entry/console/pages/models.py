@@ -3,10 +3,12 @@
 from typing import Annotated, get_args
 from uuid import UUID
 
-from fastapi import Request, Response
+from fastapi import Form, Request, Response
 
+from paxcast.entry.console.forms import filled
 from paxcast.entry.console.rendering import page, see
-from paxcast.entry.console.routing import console_router, filled
+from paxcast.entry.console.routing import console_router
+from paxcast.entry.model_versions import service as model_versions
 from paxcast.loyalty.schemas import PassengerTraining
 from paxcast.platform.http.routing import Db
 from paxcast.platform.jobs import heartbeats
@@ -16,6 +18,7 @@ from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind, VersionQuery
 from paxcast.platform.schemas import Page, RowId
 from paxcast.platform.store.database import Database
+from paxcast.revenue.forecasts import context
 from paxcast.revenue.forecasts.schemas import TrainForecasts
 from paxcast_models.passenger.settings import Method
 
@@ -23,6 +26,8 @@ router = console_router()
 
 PAGE = "/console/models"
 VERSIONS = 10  # of each kind, and the active one however old it is
+
+Expected = Annotated[RowId, Form()]  # the version that the page showed as active, or 0
 
 
 @router.get(PAGE)
@@ -36,9 +41,12 @@ def show_models(request: Request, db: Db) -> Response:
             request,
             "models.html",
             versions=versions,
+            active={kind: registry.active_id(conn, kind) for kind in ModelKind},
+            previous={kind: registry.previous(conn, kind) for kind in ModelKind},
+            serving=context.of(conn),
             jobs=jobs.list_jobs(conn, Page(limit=5), list(ModelKind)),
             workers=heartbeats.count_live(conn),
-            methods=get_args(Method),
+            methods={name: name for name in get_args(Method)},
             defaults=PassengerTraining(),
         )
 
@@ -61,16 +69,14 @@ def cancel(job_id: UUID, db: Db) -> Response:
 
 
 @router.post("/console/admin/models/{version_id}/activate")
-def activate(version_id: RowId, db: Db) -> Response:
-    with db.write() as conn:
-        registry.activate(conn, version_id)
+def activate(version_id: RowId, expected: Expected, db: Db) -> Response:
+    model_versions.activate(db, version_id, expected)
     return see(PAGE)
 
 
 @router.post("/console/admin/models/{kind}/rollback")
-def roll_back(kind: ModelKind, db: Db) -> Response:
-    with db.write() as conn:
-        registry.roll_back(conn, kind)
+def roll_back(kind: ModelKind, expected: Expected, db: Db) -> Response:
+    model_versions.roll_back(db, kind, expected)
     return see(PAGE)
 
 

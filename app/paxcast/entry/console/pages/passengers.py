@@ -1,13 +1,19 @@
 """Passengers: the prospects, how good the model is, and one passenger's history."""
 
 from collections import defaultdict
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from itertools import chain
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from paxcast.entry.console import charts
+from paxcast.entry.console import charts, formats
+from paxcast.entry.console.charts import Chart, Trace
+from paxcast.entry.console.forms import filled
 from paxcast.entry.console.rendering import page
-from paxcast.entry.console.routing import console_router, filled
+from paxcast.entry.console.routing import EXPORT, console_router
 from paxcast.loyalty import profiles, prospects
 from paxcast.loyalty.routes import export_prospects
 from paxcast.loyalty.schemas import PassengerProfile, ProspectExport, ProspectPage
@@ -34,11 +40,11 @@ def show_prospects(
             prospects=prospects.page(conn, query),
             segments=prospects.segments(conn, query.as_of).results,
             report=report,
-            figures=_quality_figures(report["quality"]["deciles"]),
+            plots=_quality_charts(report["quality"]["deciles"]),
         )
 
 
-@router.get("/console/passengers/export")
+@router.get("/console/passengers/export", responses=EXPORT)
 def export(query: Annotated[ProspectExport, filled(ProspectExport)], db: Db) -> Response:
     return export_prospects(query, db)
 
@@ -47,32 +53,43 @@ def export(query: Annotated[ProspectExport, filled(ProspectExport)], db: Db) -> 
 def show_passenger(request: Request, passenger_id: Annotated[Name, Query(alias="id")], db: Db) -> Response:
     with db.read() as conn:
         profile = profiles.read(conn, passenger_id)
-    return page(request, "passenger.html", profile=profile, spend=_spend_figure(profile))
+    return page(request, "passenger.html", profile=profile, spend=_spend_chart(profile))
 
 
-def _quality_figures(deciles: list[dict[str, Any]]) -> dict[str, charts.Figure]:
-    lifts = [(rank, decile["lift"]) for rank, decile in enumerate(deciles, start=1)]
-    rates = [(decile["predicted"], decile["observed"]) for decile in deciles]
-    top = max(max(pair) for pair in rates)
-    plain: dict[str, Any] = {"width": 1, "dash": "dash", "hoverinfo": "skip"}
+def _quality_charts(deciles: list[dict[str, Any]]) -> dict[str, Chart]:
+    tenths = charts.categories(
+        "Tenth of the passengers, likeliest first", [str(n + 1) for n in range(len(deciles))], 10
+    )
+    lifts = [
+        Trace("By chance", "line", "reference dashed", [(tenths.start, 1), (tenths.end, 1)], read_out=False),
+        Trace("Lift", "bars", "forecast", [(rank, decile["lift"]) for rank, decile in enumerate(deciles)]),
+    ]
+    times = charts.scale("Lift", charts.heights(lifts), partial(formats.number, digits=1), suffix="×")
+    rates = sorted((decile["predicted"], decile["observed"]) for decile in deciles)
+    predicted = charts.scale("Predicted", chain(*rates), partial(formats.percent, digits=1), suffix="%")
+    calibration = [
+        Trace("Observed", "joined", "forecast", rates),
+        Trace("Perfect", "line", "reference dashed", [(0, 0), (predicted.end, predicted.end)], read_out=False),
+    ]
     return {
-        "lift": charts.figure(
-            [charts.bars("Lift", lifts), charts.line("By chance", [(0.5, 1), (10.5, 1)], charts.MUTED, **plain)],
-            charts.axis("Tenth of the passengers, likeliest first", dtick=1),
-            charts.axis("Lift", ".1f", ticksuffix="×"),
-        ),
-        "calibration": charts.figure(
-            [charts.dotted("Observed", rates), charts.line("Perfect", [(0, 0), (top, top)], charts.MUTED, **plain)],
-            charts.axis("Predicted probability", ".1%"),
-            charts.axis("Share who rose", ".1%"),
+        "lift": Chart("Lift of each tenth of the passengers", tenths, times, lifts),
+        "calibration": Chart(
+            "Observed against predicted", predicted, replace(predicted, title="Observed"), calibration
         ),
     }
 
 
-def _spend_figure(profile: PassengerProfile) -> charts.Figure:
-    spend: dict[str, float] = defaultdict(float)
+def _spend_chart(profile: PassengerProfile) -> Chart:
+    """Every month from the first trip's to the latest, and at least a year."""
+    spend: dict[int, float] = defaultdict(float)
     for trip in profile.trips:
-        spend[f"{trip.departure_date:%Y-%m}"] += trip.fare or 0
-    monthly = charts.bars("Spend", sorted(spend.items())) | {"width": 24 * charts.DAY}
-    months = charts.axis("", type="date", tickformat="%b %Y", hoverformat="%B %Y")
-    return charts.figure([monthly], months, charts.axis("Spend in the month", ",.0f"))
+        spend[_month(trip.departure_date)] += trip.fare or 0
+    last = _month(profile.as_of)
+    months = range(min([*spend, last - 11]), last + 1)
+    names = [f"{date(month // 12, month % 12 + 1, 1):%b %Y}" for month in months]
+    bars = Trace("Spend", "bars", "forecast", [(position, spend[month]) for position, month in enumerate(months)])
+    return Chart("Spend in each month", charts.categories("", names, 4), charts.scale("Spend", spend.values()), [bars])
+
+
+def _month(day: date) -> int:
+    return 12 * day.year + day.month - 1

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import Form, Request, Response
+from fastapi import Request, Response
 
-from paxcast.entry.console.rendering import page, see
-from paxcast.entry.console.routing import console_router, filled, own_page
+from paxcast.entry.console.forms import back, filled
+from paxcast.entry.console.rendering import page
+from paxcast.entry.console.routing import console_router
 from paxcast.platform.http.routing import Db
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
@@ -30,13 +31,13 @@ def show_today(request: Request, query: Annotated[AlertQuery, filled(AlertQuery,
 
 
 @router.post("/console/alerts/{alert_id}/acknowledge")
-def acknowledge(alert_id: AlertId, db: Db, back: Annotated[str, Form()] = "") -> Response:
+def acknowledge(request: Request, alert_id: AlertId, db: Db) -> Response:
     alerts.acknowledge(db, alert_id)
-    return see(own_page(back))
+    return back(request)
 
 
 @router.post("/console/alerts/{alert_id}/reopen")
-def reopen(alert_id: AlertId, db: Db, back: Annotated[str, Form()] = "") -> Response:
+def reopen(request: Request, alert_id: AlertId, db: Db) -> Response:
     with db.write() as conn:
         alerts.reopen(conn, alert_id)
-    return see(own_page(back))
+    return back(request)

@@ -1,0 +1,46 @@
+"""Lists from which series are chosen exactly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from sqlalchemy import Connection
+
+from paxcast.data.sales import series
+from paxcast.data.sales.schemas import SeriesFilter
+from paxcast.platform.store import revisions
+from paxcast.platform.store.memory import remember
+
+UNNAMED = " "  # a form leaves out what is empty, and padding does not count in a name
+
+
+@dataclass(frozen=True)
+class Picker:
+    name: str
+    options: dict[str, str]  # labels by value
+    chosen: str
+
+
+def of(conn: Connection, wanted: SeriesFilter, names: Sequence[str] = series.NAMES) -> list[Picker]:
+    """A list for each name in which series differ, of the values that go with what is chosen in the others."""
+    known = remember(conn, "series to pick from", revisions.stamp(conn, "sales"), lambda: _with_keys(series.find(conn)))
+    chosen = {name: series.fold(value) for name in names if (value := getattr(wanted, name)) is not None}
+    pickers = []
+    for name in names:
+        if name in chosen or known[f"{name} key"].n_unique() > 1:
+            others = (pl.col(f"{other} key") == key for other, key in chosen.items() if other != name)
+            values = known.filter(True, *others).select(f"{name} key", name).unique(f"{name} key", keep="first")
+            pickers.append(_picker(name, dict(values.iter_rows()), getattr(wanted, name)))
+    return pickers
+
+
+def _picker(name: str, values: dict[str, str], given: str | None) -> Picker:
+    if given is not None:
+        given = values.setdefault(series.fold(given), given.strip()) or UNNAMED
+    in_order = sorted(values.values(), key=lambda value: (len(value) * (name == "service"), value))  # G2 before G11
+    return Picker(name, {"": "All"} | {value or UNNAMED: value or "(none)" for value in in_order}, given or "")
+
+
+def _with_keys(found: pl.DataFrame) -> pl.DataFrame:
+    keys = {f"{name} key": pl.Series(map(series.fold, found[name]), dtype=pl.String) for name in series.NAMES}
+    return found.with_columns(**keys)
