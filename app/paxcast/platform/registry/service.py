@@ -157,7 +157,7 @@ def _begin_switch(conn: Connection, kind: ModelKind, expected: int | None) -> in
     """Wait for other switches, and return the active version, which must be the `expected` one if that is given."""
     revisions.bump(conn, "models")
     serving = active_id(conn, kind)
-    if expected not in (None, serving):
+    if expected not in (None, serving or 0):
         now = f"Version {serving}" if serving else "No version"
         raise Conflict(f"{now} serves {kind} now, not version {expected}. Nothing was changed.")
     return serving
