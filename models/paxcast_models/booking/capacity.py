@@ -1,58 +1,64 @@
-"""What seats do to sales: a ceiling on the forecast, and demand that sold-out departures never showed."""
+"""The bounds on a forecast: the seats that are left above it, and the cancellations that are possible below it."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from paxcast_models.booking import masked
 from paxcast_models.booking.cases import Cases
+from paxcast_models.booking.legs import Legs
 
-FULL = 0.98  # a departure that ends with this share of its seats sold counts as sold out
 OVERBOOKING_DEPARTURES = 112
-DEMAND_WEEKS = 26
-_EM_STEPS = 20  # also what bounds the estimate when every departure sold out
+CANCELLING_DEPARTURES = 168
 
 
-def ceiling(cases: Cases) -> np.ndarray:
-    """The most that can be sold: capacity, times the series' highest recent overbooking. Infinite without capacity."""
-    curves = cases.curves
-    if curves.capacity is None:
-        return np.full(len(cases), np.inf, np.float32)
-    past = cases.recent(OVERBOOKING_DEPARTURES)
-    overbooking = np.fmax.reduce(masked.ratio(curves.finals[past], curves.seats(past, 0)), axis=0, initial=1)
-    most = curves.seats(cases.departure, cases.lead) * overbooking / cases.size
-    return masked.first_known(np.maximum(most, cases.in_hand), np.inf)
+@dataclass(frozen=True)
+class Seats:
+    """The legs of some cases. Arrays are (legs,), and NaN where capacity is unknown."""
+
+    legs: Legs
+    capacity: np.ndarray
+    overbooking: np.ndarray  # the multiple of its capacity that a leg may sell
+    load: np.ndarray  # sales in hand of all series that use it
+
+    @classmethod
+    def of(cls, cases: Cases) -> "Seats":
+        """Pass all cases of a market, day and origin, or none."""
+        legs, curves = cases.legs, cases.curves
+        stated = curves.seats(cases.departure, np.minimum(cases.day - cases.origin, curves.leads - 1))
+        return cls(legs, legs.largest(stated), legs.largest(_overbooking(cases)), legs.total(cases.sold))
+
+    @property
+    def left(self) -> np.ndarray:
+        """How many more each leg can sell."""
+        return np.asarray(np.maximum(self.capacity * self.overbooking - self.load, 0))
+
+    def ceiling(self, cases: Cases) -> np.ndarray:
+        """The most that each case could sell, if it got all that is left. Infinite without capacity."""
+        return masked.first_known(cases.sold + self.legs.tightest(self.left), np.inf)
+
+    def share_out(self, pickup: np.ndarray) -> np.ndarray:
+        """Cut `pickup` (cases,) to what fits: where a leg is overfull, all who use it lose the same share."""
+        gains, losses = np.maximum(pickup, 0), np.minimum(pickup, 0)
+        fitting = masked.ratio(self.left - self.legs.total(losses), self.legs.total(gains))
+        return np.asarray(losses + gains * np.fmin(self.legs.tightest(fitting), 1))
 
 
-def turned_away(cases: Cases) -> np.ndarray:
-    """The demand beyond its seats that a departure has if it sells out.
+def floor(cases: Cases) -> np.ndarray:
+    """Sales in hand (cases,), less the largest share that any recent departure lost to cancellations."""
+    fall = np.fmax.reduce(cases.curves.fall.take(cases.recent(CANCELLING_DEPARTURES)))
+    return np.asarray(cases.sold * (1 - masked.first_known(fall, 1.0)))
 
-    The same weekday's past pickups from this lead on are unconstrained, and set against the seats that are left.
+
+def _overbooking(cases: Cases) -> np.ndarray:
+    """The second highest recent load factor, since one may be an accident, and at least 1.
+
+    A departure that had fewer seats than usual is measured against the usual: it was crowded, not overbooked.
     """
-    curves, past = cases.curves, cases.same_weekday(DEMAND_WEEKS)
-    sold_out = curves.finals[past] >= FULL * curves.seats(past, 0)
-    centre, deviation = censored_normal(cases.pickups(past).astype(float), sold_out)
-    left = np.maximum(curves.seats(cases.departure, cases.lead) / cases.size - cases.in_hand, 0)
-    return masked.first_known(_above(left, centre, deviation)[0] - left, 0.0)
-
-
-def censored_normal(sales: np.ndarray, sold_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and deviation of demand in each column, by expectation-maximisation. Where sold out, demand ≥ sales."""
-    rows, column = np.nonzero(sold_out & ~np.isnan(sales))
-    bounds, seen, n = sales[rows, column], np.where(sold_out, 0, masked.first_known(sales, 0.0)), masked.count(sales)
-    total, squares = seen.sum(axis=0), (seen**2).sum(axis=0)
-    expected, variance = bounds, np.zeros_like(bounds)
-    for _ in range(_EM_STEPS):
-        centre = masked.ratio(total + np.bincount(column, expected, len(n)), n)
-        moment = masked.ratio(squares + np.bincount(column, expected**2 + variance, len(n)), n)
-        deviation = np.sqrt(np.maximum(moment - centre**2, 0))
-        expected, variance = _above(bounds, centre[column], deviation[column])
-    return centre, deviation
-
-
-def _above(bound: np.ndarray, centre: np.ndarray, deviation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of a normal variable, given that it exceeds `bound`."""
-    from scipy.special import erfcx  # slow to import, and only needed where capacity is given
-
-    deviation = np.maximum(deviation, 1e-3)
-    z = (bound - centre) / deviation
-    hazard = np.sqrt(2 / np.pi) / erfcx(z / np.sqrt(2))
-    return centre + deviation * hazard, deviation**2 * np.maximum(1 + hazard * (z - hazard), 0)
+    curves = cases.curves
+    if not (curves.final_load_factor > 1).any():
+        return np.ones(len(cases), np.float32)
+    past = cases.recent(OVERBOOKING_DEPARTURES)
+    seats = curves.seats(past, 0)
+    factors = curves.final_load_factor.take(past) * np.fmin(masked.ratio(seats, masked.quantile(seats, 0.5)), 1)
+    return np.asarray(np.partition(np.fmax(factors, 1), -2, axis=0)[-2])

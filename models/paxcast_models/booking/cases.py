@@ -155,10 +155,19 @@ class Cases:
             source[cases] = choose_sponsor(self.curves, series, self.origin[cases])
         return source
 
-    @cached_property
+    @property
     def size(self) -> np.ndarray:
         """A thin series' sales over its sponsor's; otherwise 1."""
-        size, thin = np.ones(len(self), np.float32), self.source != self.series
+        return np.asarray(self._size_and_error[0])
+
+    @property
+    def size_error(self) -> np.ndarray:
+        """How far `size` is likely to be off, as a share of it."""
+        return np.asarray(self._size_and_error[1])
+
+    @cached_property
+    def _size_and_error(self) -> np.ndarray:
+        found, thin = np.tile(np.array([[1], [0]], np.float32), len(self)), self.source != self.series
         if thin.any():
-            size[thin] = relative_size(self.curves, self.departure[thin], self.origin[thin], self.source[thin])
-        return size
+            found[:, thin] = relative_size(self.curves, self.departure[thin], self.origin[thin], self.source[thin])
+        return found

@@ -21,7 +21,7 @@ class Correlations:
     """Both correlations of several series at one origin."""
 
     series_id: np.ndarray
-    by_lead: np.ndarray  # c_j (series, LEADS + 1)
+    by_lead: np.ndarray  # c_j (series, LEADS + 1); c_0 is 1, or FLOOR if the series has too few finals to correlate
     by_lag: np.ndarray  # c'_k (series, weekdays from Monday, LAGS), for k from 1
     last_year: np.ndarray  # (series,): whether they come from last year's period
 
@@ -38,6 +38,14 @@ class Correlations:
     @classmethod
     def join(cls, parts: Sequence["Correlations"]) -> "Correlations":
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def of_series(self, ids: np.ndarray) -> "Correlations":
+        """Of these series, leaving out those with too few finals to correlate, unless all are such."""
+        chosen = np.isin(self.series_id, ids)
+        measured = chosen & (self.by_lead[:, 0] > FLOOR)
+        return Correlations(
+            *(getattr(self, field.name)[measured if measured.any() else chosen] for field in fields(self))
+        )
 
 
 def has_last_year(curves: Curves, series: np.ndarray, origin: np.ndarray) -> np.ndarray:

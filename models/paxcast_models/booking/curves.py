@@ -64,9 +64,9 @@ class Curves:
         the service's. Without `scheduled`, a departure is expected to run from its first snapshot on.
         """
         self.members = members
-        self.series = np.append(series, NONE).astype(np.int64)
+        self.series = np.append(series.astype(np.int64), NONE)
         self.ids = np.array([member.id for member in members], np.int64)
-        self.day = np.append(day, day[-1] if len(day) else 0).astype(np.int64)
+        self.day = np.append(day.astype(np.int64), day[-1] if len(day) else 0)
         self.weekday = weekday(self.day)
         self.seasons = Seasons.of(calendar, self.day)
         self.sales = _by_lead(sales, sales.shape[1])
@@ -81,7 +81,7 @@ class Curves:
         self.finals = self.sales[0]
         self.fare = None if fare is None else _carry_forward(_by_lead(fare, self.leads))
         self.stops = np.tile([0, 1], (len(self.day), 1)) if stops is None else np.vstack([stops, [0, 1]])
-        self.frat5 = np.full(len(self.day), np.nan) if frat5 is None else np.append(frat5, np.nan)
+        self.frat5 = np.full(len(self.day), np.nan) if frat5 is None else np.append(frat5.astype(float), np.nan)
         self.scheduled = scheduled
         self._stated_closed = None if closed is None else _by_lead(closed, self.leads)
         self.in_money: Curves | None = None
@@ -151,7 +151,9 @@ class Curves:
     def closed(self) -> np.ndarray:
         """The days (leads, departures) on which it could not always be bought: as stated, or for a full leg."""
         if self.capacity is None:
-            return np.zeros(self.sales.shape, bool) if self._stated_closed is None else self._stated_closed > 0
+            return (
+                np.zeros(self.sales.shape, bool) if self._stated_closed is None else np.asarray(self._stated_closed > 0)
+            )
         last_seen = np.take_along_axis(self.sales, self.snapshot_before, axis=0)  # a bridged value knows the future
         return closed_days(load_factors(self.legs, last_seen, self.capacity), self._stated_closed)
 

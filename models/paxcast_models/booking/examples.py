@@ -32,30 +32,42 @@ def make_examples(
     `starts` is the sorted first departure day of every series that gives examples: the more have started, the
     fewer of each one's origins are drawn.
 
-    Columns: day, origin, lead, draw (its rank in the sample), actual, guess, scale, ceiling, the features, and
-    each plain method's answer (NaN where it was not asked).
+    Columns: series (its id), market (a hash of its name), day, origin, lead, draw (its rank in the sample), is_revenue,
+    actual, guess, scale, ceiling, the features, and each plain method's answer (NaN where it was not asked).
     """
     cases = Cases.before(curves, np.flatnonzero(curves.learnable), KNOTS[curves.leads > KNOTS])
     cases = cases.where((_draw(cases, starts) < FULL_SERIES) & (cases.origin > max(first_fit - HISTORY, starts[0])))
     parts = []
     for part in cases.batches():
         progress(0, "Learning from past departures")
-        features, draw = Features.of(part), _draw(part, starts)
-        columns = {
-            "day": part.day,
-            "origin": part.origin,
-            "lead": part.lead,
-            "draw": draw,
-            "actual": curves.finals[part.departure] / part.size,
-        }
-        columns |= {"guess": features.guess, "scale": features.scale, "ceiling": features.ceiling} | inputs(features)
-        asked = (draw < PLAIN_SERIES) & (part.day > first_fit - PLAIN_DAYS)
-        for method in (method for method in methods if method != AUTO):
-            finals = columns[FINAL + method] = np.full(len(part), np.nan)
-            finals[asked] = estimate(method, part.where(asked), features.guess[asked]).final
-        frame = pl.DataFrame(columns).with_columns(pl.selectors.float().cast(pl.Float32))
-        parts.append(frame.filter(~features.from_finals & (curves.finished.count(part.source, part.origin) >= THIN)))
+        features = Features.of(part)
+        parts.append(_rows(features, starts, methods, first_fit))
+        if features.earnings:
+            parts.append(_rows(features.of_revenue, starts, methods, first_fit))
     return pl.concat(parts)
+
+
+def _rows(features: Features, starts: np.ndarray, methods: Sequence[str], first_fit: int) -> pl.DataFrame:
+    cases, curves = features.cases, features.cases.curves
+    draw, actual = _draw(cases, starts), cases.finals(cases.departure) / cases.size
+    columns = {
+        "series": curves.ids[cases.series],
+        "market": _market(cases),
+        "day": cases.day,
+        "origin": cases.origin,
+        "lead": cases.lead,
+        "draw": draw,
+        "is_revenue": np.full(len(cases), cases.unit is not None),
+        "actual": actual,
+    }
+    columns |= {"guess": features.guess, "scale": features.scale, "ceiling": features.ceiling} | inputs(features)
+    asked = (draw < PLAIN_SERIES) & (cases.day > first_fit - PLAIN_DAYS)
+    for method in (method for method in methods if method != AUTO):
+        finals = columns[FINAL + method] = np.full(len(cases), np.nan)
+        finals[asked] = estimate(method, cases.where(asked), features.guess[asked]).final
+    usable = cases.observed & ~features.from_finals & ~np.isnan(actual)
+    usable &= curves.finished.count(cases.source, cases.origin) >= THIN
+    return pl.DataFrame(columns).with_columns(pl.selectors.float().cast(pl.Float32)).filter(usable)
 
 
 def inputs(features: Features) -> dict[str, np.ndarray]:
@@ -66,5 +78,10 @@ def inputs(features: Features) -> dict[str, np.ndarray]:
 
 def _draw(cases: Cases, starts: np.ndarray) -> np.ndarray:
     """A number from 0 to the count of series at the origin, decided by the market's name and spread over the days."""
-    market = np.array([zlib.crc32(member.market.encode()) / 2**32 for member in cases.curves.members])
-    return np.asarray((market[cases.series] + cases.origin * _GOLDEN) % 1 * starts.searchsorted(cases.origin))
+    return np.asarray((_market(cases) / 2**32 + cases.origin * _GOLDEN) % 1 * starts.searchsorted(cases.origin))
+
+
+def _market(cases: Cases) -> np.ndarray:
+    return np.asarray(
+        np.array([zlib.crc32(member.market.encode()) for member in cases.curves.members], int)[cases.series]
+    )

@@ -5,11 +5,13 @@ is either a *gap*, in tickets, or a *growth*, the log of a ratio to what is usua
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from paxcast_models.booking import capacity, pace, siblings
+from paxcast_models.booking import fares, pace, siblings
 from paxcast_models.booking.base_forecasts import QUARTER, base_forecasts, blend, likely_error
+from paxcast_models.booking.capacity import Seats
 from paxcast_models.booking.cases import Cases, Estimate
 from paxcast_models.booking.masked import Columns, first_known, grown, log_ratio, mean, quantile
 from paxcast_models.booking.seasons import weekday
@@ -56,6 +58,7 @@ _MARKET_WIDE = (
     "season",
     "last_year",
 )
+_AS_CONTEXT = ("in_hand", "pace_1", "pace_7", "stalled")
 _FAR_LEAD = 28
 _STRONGEST = 4.0  # a larger feature has no more prior effect than this
 _NEAR = 2  # likely errors below a limit, within which it starts to hold sales back
@@ -65,8 +68,10 @@ _NO_HOLIDAY = 99.0  # in place of the days from one
 
 @dataclass(frozen=True)
 class Features:
-    """Every array is (cases,), in the tickets of the series whose history is used."""
+    """Every array is (cases,), in the tickets of the series whose history is used, or for revenue in usual fares."""
 
+    cases: Cases
+    seats: Seats
     similar: Estimate
     guess: np.ndarray  # of final sales; NaN if there is no history at all
     scale: np.ndarray  # of its error
@@ -76,12 +81,17 @@ class Features:
     context: Columns  # only meaningful to trees
 
     @classmethod
-    def of(cls, cases: Cases) -> "Features":
-        """Cases of one market, day and origin inform each other, so pass all of them or none."""
-        similar, ceiling = similar_pickup(cases), capacity.ceiling(cases)
+    def of(cls, cases: Cases, at_yield: np.ndarray | None = None) -> "Features":
+        """Cases of one market, day and origin inform each other, so pass all of them or none.
+
+        For revenue, `at_yield` is one more base forecast of the final.
+        """
+        similar, seats = similar_pickup(cases), Seats.of(cases)
+        ceiling = seats.ceiling(cases) / cases.size
         bases = base_forecasts(cases, similar)
         pickup, from_finals = blend(bases)
         bases["share_of_route"] = siblings.share_of_route(cases, pickup)
+        bases["at_yield"] = (np.nan if at_yield is None else at_yield) - cases.in_hand
         gaps, growths = pace.against_usual(cases)
         growths = _all_growths(cases, growths, bases, pickup)
         scale = likely_error(cases, similar, bases, pickup, swing=gaps["best_day"] - gaps["worst_day"])
@@ -100,14 +110,28 @@ class Features:
             "room": room / scale,
             "fill": cases.in_hand / (top + 1),
             "from_holiday": _from_holiday(cases),
-        } | {name: growths[name] for name in ("in_hand", "pace_1", "pace_7", "stalled")}
+        } | {name: growths[name] for name in _AS_CONTEXT}
         guess = cases.in_hand + pickup + np.where(from_finals, 0, _prior_effect(linear, cases.lead)) * scale
-        return cls(similar, guess, scale, ceiling, from_finals, linear, _filled(context))
+        return cls(cases, seats, similar, guess, scale, ceiling, from_finals, linear, _filled(context))
+
+    @cached_property
+    def earnings(self) -> fares.Earnings | None:
+        """None if the curves have no revenue."""
+        money = self.cases.curves.in_money
+        return None if money is None else fares.Earnings.of(self.cases, money)
+
+    @cached_property
+    def of_revenue(self) -> "Features":
+        """The same on the curves of revenue, for the cases whose `earnings` have a history."""
+        earnings = self.earnings
+        assert earnings
+        at_yield = earnings.cases.in_units(earnings.of_tickets(np.minimum(self.guess, self.ceiling)))
+        return Features.of(earnings.cases.where(earnings.has_history), at_yield[earnings.has_history])
 
 
 def _all_growths(cases: Cases, paces: Columns, bases: Columns, pickup: np.ndarray) -> Columns:
     """Those of the departure itself, and their means over its market's other departures of the day."""
-    own = paces | pace.last_year(cases) | pace.adjacent_days(cases)
+    own = paces | pace.last_year(cases) | fares.growths(cases)
     own["pickup"] = log_ratio(pickup, bases["month_mean"])
     own["weekday"] = log_ratio(bases["weekday_mean"], bases["quarter_mean"])
     return own | siblings.in_market(cases, {name: own[name] for name in _MARKET_WIDE})

@@ -6,122 +6,111 @@ from dataclasses import dataclass, fields
 import numpy as np
 import polars as pl
 
-from paxcast_models import metrics
-from paxcast_models.booking import capacity, masked
-from paxcast_models.booking.cases import Cases, Estimate
+from paxcast_models.booking import capacity, masked, spill
+from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import HISTORY
-from paxcast_models.booking.examples import CONTEXT, FINAL, LINEAR, inputs
 from paxcast_models.booking.features import Features
-from paxcast_models.booking.intervals import PRIOR, PRIOR_PLAIN, UNTRIED, Errors
-from paxcast_models.booking.methods import AUTO, error_scale, estimate
-from paxcast_models.booking.pooled import Pooled, Rows, fit_pooled, held_out
-from paxcast_models.progress import Progress, silent
+from paxcast_models.booking.methods import AUTO
+from paxcast_models.booking.model import HIGH, LOW, MEAN, MEDIAN, Model, fit_model
+from paxcast_models.booking.model import Report as Report
+from paxcast_models.progress import Progress, silent, stage
 
-MAX_EXAMPLES = 40_000
-BORROWED = 1.5  # how much wider an interval is on borrowed history
+MAX_EXAMPLES = 40_000  # of each measure
+REVENUE_CURVES = 0.5  # their weight in the forecast of revenue, against that of tickets at their expected yield
+MOST_MISSES = 4.0  # revenue stays within this many of that rule's past errors
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """One entry per case, in tickets. NaN where there is no history, and the last three where there is no capacity."""
+    """NaN where there is no history, and revenue where there are no fares."""
 
-    final: np.ndarray  # the median
-    mean: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    tickets: np.ndarray  # (4, cases): the median, the mean, and the interval's two ends
+    revenue: np.ndarray
     used: np.ndarray  # (n, cases): the past departures that it rests on
     weights: np.ndarray
-    seats: np.ndarray
-    sell_out: np.ndarray  # a probability
-    demand: np.ndarray  # the mean that would be sold with unlimited seats
+
+    @property
+    def final(self) -> np.ndarray:
+        return np.asarray(self.tickets[MEDIAN])
+
+    @property
+    def mean(self) -> np.ndarray:
+        return np.asarray(self.tickets[MEAN])
+
+    @property
+    def low(self) -> np.ndarray:
+        return np.asarray(self.tickets[LOW])
+
+    @property
+    def high(self) -> np.ndarray:
+        return np.asarray(self.tickets[HIGH])
 
     def where(self, chosen: np.ndarray) -> "Forecast":
         return Forecast(*(getattr(self, field.name)[..., chosen] for field in fields(self)))
 
 
 @dataclass(frozen=True)
-class Report:
-    """How a fit went."""
-
-    examples: int
-    compared: int  # examples of the latest departures that every method answered, `auto` without being fitted to them
-    wape: dict[str, float]  # on those, by method
-    blend: list[float]
-
-
-@dataclass(frozen=True)
 class Forecaster:
     """What is learned across series. All else is read from the curves, so a new snapshot counts at once."""
 
-    signs: list[str]  # the names of the pooled model's inputs
-    context: list[str]
-    pooled: Pooled | None
-    errors: dict[str, Errors]  # by method
+    tickets: Model
+    revenue: Model
 
     def forecast(self, cases: Cases, features: Features, method: str, level: float) -> Forecast:
         """Forecast `cases` by `method`, with intervals that hold the share `level` of finals."""
-        if method == AUTO:
-            found, scale, ceiling = self._auto(cases, features), features.scale, features.ceiling
-        else:
-            found, ceiling = estimate(method, cases, features.guess), np.full(len(cases), np.inf)
-            scale = error_scale(found.final, features.guess, features.scale)
-        errors, lead = self.errors.get(method, UNTRIED), cases.lead
-        scale = np.where(cases.source == cases.series, scale, BORROWED * scale)
+        unbounded, found = self.tickets.predict(features, method, level)
+        tickets = _within_seats(unbounded, features, level) if method == AUTO else unbounded
+        revenue = self._revenue(features, method, level, tickets, unbounded)
+        if method == AUTO:  # medians do not add up, and series that share seats must
+            for band in (tickets, revenue):
+                band[MEDIAN] = np.where(cases.legs.shared, band[MEAN], band[MEDIAN])
+        return Forecast(_in_order(tickets), _in_order(revenue), found.used, found.weights)
 
-        def tickets(error: np.ndarray | float) -> np.ndarray:
-            return np.asarray((found.final + scale * error).clip(0, ceiling) * cases.size)
+    def _revenue(
+        self, features: Features, method: str, level: float, tickets: np.ndarray, unbounded: np.ndarray
+    ) -> np.ndarray:
+        """The band of revenue: from its own curves where it has any, and in step with `tickets`."""
+        earnings = features.earnings
+        if earnings is None:
+            return np.full_like(tickets, np.nan)
+        at_yield, from_curves = earnings.of_tickets(tickets), np.full_like(tickets, np.nan)
+        from_curves[:, earnings.has_history] = self.revenue.predict(features.of_revenue, method, level)[0]
+        if method != AUTO:
+            return masked.first_known(from_curves, at_yield)
+        premium = from_curves - earnings.of_tickets(unbounded)
+        premium -= (1 - REVENUE_CURVES) * premium[MEDIAN]
+        most = MOST_MISSES * masked.first_known(earnings.miss, np.inf)
+        band = at_yield + masked.first_known(premium.clip(-most, most), 0.0)
+        return np.asarray(np.maximum(band, np.minimum(capacity.floor(earnings.cases), at_yield)))
 
-        final, mean = tickets(0), tickets(errors.mean(lead))
-        low, high = (tickets(errors.quantile((1 + side * level) / 2, lead)) for side in (-1, 1))
-        seats = sell_out = demand = cases.curves.seats(cases.departure, lead)
-        if not np.isnan(seats).all():
-            sell_out = errors.chance_above((capacity.FULL * seats / cases.size - found.final) / scale, lead)
-            demand = mean + sell_out * capacity.turned_away(cases) * cases.size
-        return Forecast(final, mean, low, high, found.used, found.weights, seats, sell_out, demand)
 
-    def _auto(self, cases: Cases, features: Features) -> Estimate:
-        final = features.guess
-        if self.pooled:
-            columns = inputs(features)
-            rows = Rows(
-                np.column_stack([columns[name] for name in self.signs + self.context]), len(self.signs), cases.lead
-            )
-            final = final + np.where(features.from_finals, 0, self.pooled.predict(rows)) * features.scale
-        return Estimate(final, features.similar.used, features.similar.weights)
+def _within_seats(band: np.ndarray, features: Features, level: float) -> np.ndarray:
+    """Raise a band of tickets where there are more seats than usual, and cut it to what its legs have left."""
+    cases, seats = features.cases, features.seats
+    band = np.minimum(spill.with_more_seats(band, cases, seats, level), seats.ceiling(cases))
+    pickup = band[MEAN] - cases.sold
+    kept = masked.first_known(masked.ratio(seats.share_out(pickup), pickup), 1.0)
+    return np.asarray(np.where(band > cases.sold, cases.sold + kept * (band - cases.sold), band))
+
+
+def _in_order(band: np.ndarray) -> np.ndarray:
+    return np.array(
+        [band[MEDIAN], band[MEAN], np.minimum(band[LOW], band[MEDIAN]), np.maximum(band[HIGH], band[MEDIAN])]
+    )
 
 
 def known_at(examples: pl.DataFrame, as_of: int) -> pl.DataFrame:
     """The examples that a fit at `as_of` uses, sorted so that sharding cannot change the fit."""
     known = examples.filter(pl.col("day") <= as_of, pl.col("origin") > as_of - HISTORY)
-    return known.sort("draw", "day", "lead", "actual", "guess", "scale").head(MAX_EXAMPLES)
+    ordered = known.sort("draw", "day", "lead", "actual", "guess", "scale")
+    return ordered.filter(pl.int_range(pl.len()).over("is_revenue") < MAX_EXAMPLES)
 
 
 def fit(
     examples: pl.DataFrame, methods: Sequence[str], as_of: int, seed: int = 0, progress: Progress = silent
 ) -> tuple[Forecaster, Report]:
-    """Learn from the examples that had departed by `as_of`."""
+    """Learn from the examples that had departed by `as_of`. The report is of tickets."""
     known = known_at(examples, as_of)
-    signs, context = ([name for name in known.columns if name.startswith(kind)] for kind in (LINEAR, CONTEXT))
-    day, lead, actual, guess, scale, ceiling = (
-        known[name].to_numpy() for name in ("day", "lead", "actual", "guess", "scale", "ceiling")
-    )
-    rows = Rows(known.select(signs + context).to_numpy(order="c"), len(signs), lead)
-    pooled, corrections = None, np.zeros(len(day))
-    if AUTO in methods:
-        pooled, corrections = fit_pooled(rows, (actual - guess) / scale, scale, day, seed, progress)
-    known = known.with_columns(pl.Series(FINAL + AUTO, (guess + corrections * scale).clip(0, ceiling)))
-
-    errors = {}
-    for method in methods:
-        final = known[FINAL + method].to_numpy()
-        unit, prior = (scale, PRIOR) if method == AUTO else (error_scale(final, guess, scale), PRIOR_PLAIN)
-        asked, error = ~np.isnan(final), masked.ratio(actual - final, unit)
-        errors[method] = Errors.fit(error[asked], unit[asked], lead[asked], day[asked], prior)
-    return Forecaster(signs, context, pooled, errors), _report(known, methods, pooled)
-
-
-def _report(known: pl.DataFrame, methods: Sequence[str], pooled: Pooled | None) -> Report:
-    compared = known.filter(held_out(known["day"].to_numpy())).drop_nans([FINAL + method for method in methods])
-    scores = compared.select(**{method: metrics.wape("actual", FINAL + method) for method in methods})
-    wape = {method: score for method, score in scores.row(0, named=True).items() if score is not None}
-    return Report(known.height, compared.height, wape, pooled.blend.tolist() if pooled else [])
+    tickets, report = fit_model(known.filter(is_revenue=False), methods, seed, stage(progress, 0, 0.5))
+    revenue, _ = fit_model(known.filter(is_revenue=True), methods, seed, stage(progress, 0.5, 1))
+    return Forecaster(tickets, revenue), report

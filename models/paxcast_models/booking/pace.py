@@ -66,17 +66,3 @@ def last_year(cases: Cases) -> Columns:
         "last_year": np.where(aligned, np.nan, lift),
         "season": log_ratio(mean(week), mean(cases.pickups(curves.finished.latest(source, then, MONTH, origin)))),
     }
-
-
-def adjacent_days(cases: Cases) -> Columns:
-    """Growths: how the departures of the day before and the day after are selling, against their own weekdays."""
-    curves, sides = cases.curves, []
-    for day in (cases.day - 1, cases.day + 1):
-        other = curves.listed_on(cases.source, day)
-        lead = curves.last_snapshot(other, cases.origin)
-        until = np.minimum(cases.origin, day - 1)
-        past = curves.finished_by_weekday.latest(cases.source * 7 + weekday(day), until, 6, cases.origin)
-        now, usual = curves.at(other, lead), curves.at(past, lead)
-        week, usual_week = now - curves.at(other, lead + 7), usual - curves.at(past, lead + 7)
-        sides.append([log_ratio(now, mean(usual)), log_ratio(week, mean(usual_week))])
-    return dict(zip(("adjacent_in_hand", "adjacent_pace"), mean(np.array(sides)), strict=True))

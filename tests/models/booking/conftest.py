@@ -4,6 +4,11 @@ from paxcast_models.simulation import simulate_sales
 
 
 @pytest.fixture(scope="package")
-def market():
-    """One simulated market of six series, with capacity."""
-    return simulate_sales(6, 200, lead=63, seed=5, country=None)
+def priced():
+    """One simulated market of six series, with capacity, fares and revenue."""
+    return simulate_sales(6, 200, lead=63, seed=5, country=None, fares=True)
+
+
+@pytest.fixture(scope="package")
+def market(priced):
+    return priced.drop("fare", "cumulative_revenue")

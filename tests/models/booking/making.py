@@ -31,21 +31,25 @@ def last_departure(curves, lead):
     return Cases.before(curves, np.array([len(curves.day) - 2]), np.array([lead]))
 
 
-def curves_of(rows, calendar=NO_CALENDAR):
+def curves_of(rows, calendar=NO_CALENDAR, scheduled=None):
     """From simulated observations of one market."""
-    rows = rows.with_columns(series=pl.struct("service", "cabin").rank("dense") - 1)
-    rows = rows.with_columns(row=pl.struct("series", "departure_date").rank("dense") - 1).sort("row")
+    names = rows.select("service", "cabin").unique().sort(pl.all()).with_row_index("series_id")
+    rows = rows.join(names, on=names.columns[1:])
+    rows = rows.with_columns(row=pl.struct("series_id", "departure_date").rank("dense") - 1).sort("row")
     heads = rows.unique("row", maintain_order=True)
 
     def matrix(name):
+        if name not in rows:
+            return None
         cells = np.full((heads.height, rows["days_before"].max() + 1), np.nan, np.float32)
         cells[rows["row"], rows["days_before"]] = rows[name].cast(pl.Float32)
         return cells
 
-    cabins = heads.unique("series", maintain_order=True)["cabin"]
-    members = [Series(n, "market", cabin=cabin) for n, cabin in enumerate(cabins)]
-    days, capacity = heads["departure_date"].cast(pl.Int32), matrix("capacity") if "capacity" in rows else None
-    return Curves(members, heads["series"].to_numpy(), days.to_numpy(), matrix("cumulative_sales"), capacity, calendar)
+    members = [Series(n, "market", cabin=cabin) for n, cabin in enumerate(names["cabin"])]
+    more = {"fare": matrix("fare"), "revenue": matrix("cumulative_revenue"), "closed": matrix("closed")}
+    series, days = heads["series_id"].to_numpy(), heads["departure_date"].cast(pl.Int32).to_numpy()
+    sales, capacity = matrix("cumulative_sales"), matrix("capacity")
+    return Curves(members, series, days, sales, capacity, calendar, scheduled=scheduled, **more)
 
 
 def fits(curves, days, methods=("auto",)):

@@ -15,21 +15,26 @@ from paxcast_models.booking.outlook import outlook
 from paxcast_models.calendar import Calendar
 from tests.models.booking.making import MONDAY, OBSERVED, TODAY, curves_of, fits, live, one_series, replayed, wape
 
+OUTCOMES = "actual", "scored", "revenue_actual"
 
-def test_scrambling_all_that_came_after_a_day_changes_no_forecast_made_by_then(market):
+
+def test_scrambling_all_that_came_after_a_day_changes_no_forecast_made_by_then(priced):
     cut, rng = TODAY - 20, np.random.default_rng(0)
     is_new = (pl.col("service") == "SIM103") & (pl.col("departure_date").cast(pl.Int32) < cut - 3)
-    rows = market.filter(~is_new, pl.Series(rng.random(market.height) > 0.15))  # a borrower, and gaps to bridge
+    rows = priced.filter(~is_new, pl.Series(rng.random(priced.height) > 0.15))  # a borrower, and gaps to bridge
 
     def noise(name):
         return pl.when(cut < OBSERVED).then(pl.Series(rng.integers(0, 999, rows.height))).otherwise(name).alias(name)
 
     sound, scrambled = (
-        replayed(curves_of(version, Calendar("CN")), 25, methods=NAMES, refit=18).drop("actual", "glitch")
-        for version in (rows, rows.with_columns(noise("cumulative_sales"), noise("capacity")))
+        replayed(curves_of(version, Calendar("CN")), 25, methods=NAMES, refit=18).drop(OUTCOMES)
+        for version in (
+            rows,
+            rows.with_columns(map(noise, ["cumulative_sales", "capacity", "fare", "cumulative_revenue"])),
+        )
     )
     made_by_then = cut >= OBSERVED
-    assert sound.filter(made_by_then)["method"].n_unique() == len(NAMES)
+    assert sound.filter(made_by_then).drop_nulls("revenue_forecast")["method"].n_unique() == len(NAMES)
     assert_frame_equal(sound.filter(made_by_then), scrambled.filter(made_by_then), check_exact=True)
     assert not sound.filter(~made_by_then).equals(scrambled.filter(~made_by_then))
 
@@ -77,8 +82,9 @@ def test_scores_leave_zero_finals_out_of_mape_and_glitches_out_of_everything():
             "mean": [92.0, 62.0, 5.0, 1.0],
             "low": [80.0, 55.0, 0.0, 0.0],
             "high": [100.0, 70.0, 9.0, 2.0],
-            "glitch": [False, False, False, True],
+            "scored": [True, True, True, False],
         }
-    )
+    ).with_columns(pl.col("actual", "forecast", "low", "high").mul(10).name.prefix("revenue_"))
     expected = {"forecasts": 3, "zero_finals": 1, "wape": 24 / 150, "mape": 0.15, "bias": 9 / 150, "coverage": 2 / 3}
+    expected |= {"revenue_wape": 24 / 150, "revenue_coverage": 2 / 3}
     assert backtest.score(rows, "method").drop("method").row(0, named=True) == pytest.approx(expected, abs=1e-5)

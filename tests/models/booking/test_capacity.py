@@ -6,16 +6,18 @@ from paxcast_models.booking import capacity
 from tests.models.booking.making import MONDAY, _, curves_of, last_departure, live, one_series
 
 
-def test_unconstraining_agrees_with_the_published_oracle():
-    sales = np.array([44, 30, 34, 66, 32, 44, 44, 20, 44, 34, 46, 38, 62, 34, 60, 46, 62, 24, 82], float)
-    sold_out = np.isin(np.arange(19), [2, 5, 7])
-    centre, deviation = capacity.censored_normal(sales[:, None], sold_out[:, None])
-    assert (centre.item(), deviation.item()) == pytest.approx((47.7216, 14.9541), abs=1e-4)
-
-
-def test_the_ceiling_allows_for_the_overbooking_that_the_series_has_seen():
-    curves = one_series({0: [104, 90], 1: [80, 70], 2: [_, 95]}, capacity=100)
-    assert capacity.ceiling(last_departure(curves, 1)) == pytest.approx([104])
+@pytest.mark.parametrize(
+    ("finals", "seats", "expected"),
+    [
+        ([104, 103, 80], [100, 100, 100], 103),
+        ([150, 90, 80], [100, 100, 100], 100),  # one accident
+        ([90, 85, 80, 80, 80], [50, 50, 100, 100, 100], 100),  # two small trains
+    ],
+)
+def test_the_ceiling_allows_for_the_overbooking_that_is_usual(finals, seats, expected):
+    rows = {day: [final, 70] for day, final in enumerate(finals)} | {9: [_, 95]}
+    case = last_departure(one_series(rows, capacity=np.array([*seats, 100])[:, None]), 1)
+    assert capacity.Seats.of(case).ceiling(case) == pytest.approx([expected])
 
 
 def test_a_departure_that_is_far_ahead_sells_out_and_turns_demand_away():

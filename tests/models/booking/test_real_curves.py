@@ -70,13 +70,21 @@ def test_a_lead_that_no_past_curve_reaches_goes_by_past_finals():
 
 
 @pytest.mark.parametrize("days_ago", [0, 3])
-@pytest.mark.parametrize("factor", [2, 0])
-def test_a_doubled_or_emptied_snapshot_is_as_if_it_had_been_missed(market, days_ago, factor):
-    that_night = TODAY - days_ago == OBSERVED
+@pytest.mark.parametrize(("factor", "nights"), [(2, 1), (0, 1), (2, 2), (3, 5)])
+def test_doubled_or_emptied_snapshots_are_as_if_they_had_been_missed(market, days_ago, factor, nights):
+    that_night = (TODAY - days_ago - OBSERVED).is_between(0, nights - 1)
     wrong = live(curves_of(market.with_columns(cumulative_sales=SALES * pl.when(that_night).then(factor).otherwise(1))))
     missed = live(curves_of(market.filter(~that_night)))
     assert_frame_equal(wrong.drop("glitch"), missed.drop("glitch"))
     assert set(wrong["glitch"]) == {days_ago == 0}
+
+
+@pytest.mark.parametrize("put_right", [0, 3])
+def test_a_new_level_is_believed_after_a_week_and_a_return_from_it_at_once(market, put_right):
+    doubled = (TODAY - OBSERVED).is_between(put_right, 12)
+    curves = curves_of(market.with_columns(cumulative_sales=SALES * pl.when(doubled).then(2).otherwise(1)))
+    leads, departures = np.nonzero(curves.glitched & (curves.day > TODAY))
+    assert set(TODAY - curves.day[departures] + leads) == set(range(6, 13))
 
 
 def test_one_absurd_figure_is_ignored_but_a_group_booking_is_not():

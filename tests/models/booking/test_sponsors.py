@@ -35,12 +35,14 @@ def test_the_sponsor_is_the_named_one_or_the_markets_closest(better, days, worse
 def test_a_new_series_is_scaled_by_its_sales_in_hand():
     curves = network((Series(0, "here"), NEW, [_, 390]), (Series(1, "here"), LONG, [250, 190]))
     size = (390 + 10) / (190 + 10)
-    assert relative_size(curves, np.array([0]), TODAY, np.array([1])) == pytest.approx([size])
+    assert relative_size(curves, np.array([0]), TODAY, np.array([1]))[0] == pytest.approx([size])
     row = live(curves, "additive-pickup", TODAY[0]).row(0, named=True)
-    assert (row["lender_id"], row["forecast"]) == (1, pytest.approx(390 + size * 60))
+    assert (row["sponsor_id"], row["forecast"]) == (1, pytest.approx(390 + size * 60))
 
 
 def test_its_first_departures_correct_the_scale():
     curves = network((Series(0, "here"), [99, 100, 101], [349, 100]), (Series(1, "here"), LONG, [160, 100]))
     by_sales, by_pickup = (349 + 349 + 100 + 10) / (160 + 160 + 100 + 10), (249 + 3) / (60 + 3)
-    assert relative_size(curves, np.array([2]), TODAY, np.array([1])) == pytest.approx([(by_sales * by_pickup) ** 0.5])
+    assert relative_size(curves, np.array([2]), TODAY, np.array([1]))[0] == pytest.approx(
+        [(by_sales * by_pickup) ** 0.5]
+    )

@@ -39,9 +39,12 @@ def explain(conn: Connection, query: DepartureQuery) -> DepartureDetail:
         raise NotFound(f"That series has no departure on {query.departure_date} that is on sale as of {used.as_of}.")
 
     fitted, features = context.forecaster(conn, used), Features.of(siblings)
-    answers = {method: fitted.forecast(siblings, features, method, query.level).where(own) for method in NAMES}
+    everyone = {method: fitted.forecast(siblings, features, method, query.level) for method in NAMES}
+    answers = {method: found.where(own) for method, found in everyone.items()}
     case, chosen = siblings.where(own), answers[query.method]
-    row = table.named(describe(case, chosen), markets.roster(conn, used.as_of), query.method)
+    row = table.named(
+        describe(features, everyone[query.method]).filter(own), markets.roster(conn, used.as_of), query.method
+    )
     last_year = curves.departed_on(case.series, curves.seasons.counterpart[case.departure], case.origin)[0]
     return DepartureDetail(
         as_of=used.as_of,

@@ -85,16 +85,17 @@ def correlations(conn: Connection, wanted: SeriesFilter) -> CorrelationReport:
     version = registry.active(conn, ModelKind.FORECASTS)
     if version is None:
         raise Conflict("No forecast model is active.", Remedy("Train one", command="train forecasts"))
-    found = registry.load(conn, version, Model).correlations
-    chosen = np.isin(found.series_id, series.find(conn, wanted)["series_id"])
-    if not chosen.any():
+    found = registry.load(conn, version, Model).correlations.of_series(
+        series.find(conn, wanted)["series_id"].to_numpy()
+    )
+    if not len(found.series_id):
         raise NotFound("The active model was trained on no such series.")
     return CorrelationReport(
         as_of=version.last_day,
-        series=chosen.sum(),
-        from_last_year=found.last_year[chosen].sum(),
-        by_lead=found.by_lead[chosen].mean(axis=0, dtype=float).round(4).tolist(),
-        by_lag=found.by_lag[chosen].mean(axis=0, dtype=float).round(4).tolist(),
+        series=len(found.series_id),
+        from_last_year=found.last_year.sum(),
+        by_lead=found.by_lead.mean(axis=0, dtype=float).round(4).tolist(),
+        by_lag=found.by_lag.mean(axis=0, dtype=float).round(4).tolist(),
     )
 
 
