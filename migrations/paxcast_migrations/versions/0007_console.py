@@ -15,6 +15,16 @@ def upgrade() -> None:
     op.add_column("overrides", sa.Column("withdrawn_as_of", sa.Date()))
     op.add_column("overrides", sa.Column("replaced", sa.Boolean(), nullable=False, server_default=sa.false()))
     _describe_endings(op.get_bind())
+    _extend_calendar()
+
+
+def _extend_calendar() -> None:
+    """Events can be working days, and SQLite no longer gives a removed event's id to the next."""
+    recreate = "always" if op.get_bind().dialect.name == "sqlite" else "never"
+    with op.batch_alter_table(
+        "calendar_events", recreate=recreate, table_kwargs={"sqlite_autoincrement": True}
+    ) as table:
+        table.add_column(sa.Column("working", sa.Boolean(), nullable=False, server_default=sa.false()))
 
 
 def _describe_endings(conn: sa.Connection) -> None:

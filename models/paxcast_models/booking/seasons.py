@@ -1,7 +1,7 @@
 """Where each day stands among the holidays, and which earlier day was its counterpart."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -34,40 +34,39 @@ class Seasons:
     from_holiday: np.ndarray  # days since the nearest holiday, negative before it; NaN beyond REACH
     counterpart: np.ndarray  # the day as far from that holiday's previous occurrence; otherwise a YEAR earlier
     aligned: np.ndarray  # whether the counterpart was found through a holiday
+    long_weekend: np.ndarray  # whether it is a day of the weekend, or the eve of one
     excluded: np.ndarray
 
     @classmethod
     def of(cls, calendar: Calendar, days: np.ndarray) -> "Seasons":
-        first, last = (int(days.min()), int(days.max())) if len(days) else (0, 0)
-        span = np.arange(first, last + 1)
-        from_holiday, counterpart = np.full(len(span), np.nan, np.float32), span - YEAR
-        to_aligned = np.full(len(span), np.inf)
-        years = range(max(day_date(first).year - 2, 1), min(day_date(last).year + 1, 9999) + 1)
-        for start, end, previous in _occurrences(calendar, years):
-            near = np.arange(max(start - REACH, first), min(end + REACH, last) + 1)
-            at, distance = near - first, near - near.clip(start, end)
-            closer = ~(np.abs(from_holiday[at]) < np.abs(distance))
-            from_holiday[at[closer]] = distance[closer]
-            if previous is not None:
-                closer = np.abs(distance) <= to_aligned[at]
-                to_aligned[at[closer]] = np.abs(distance[closer])
-                counterpart[at[closer]] = near[closer] - start + previous
-        excluded = np.isin(span, [day_number(day) for day in calendar.excluded_days()])
-        at = days - first
-        return cls(from_holiday[at], counterpart[at], np.isfinite(to_aligned)[at], excluded[at])
+        first, last = (day_date(days.min()).year, day_date(days.max()).year) if len(days) else (1970, 1970)
+        start, seasons = _of_years(calendar, range(max(first - 1, 1), min(last + 1, 9998) + 1))
+        return cls(*(getattr(seasons, field.name).take(days - start, mode="clip") for field in fields(cls)))
 
 
 @lru_cache(maxsize=16)
-def _occurrences(calendar: Calendar, years: range) -> list[tuple[int, int, int | None]]:
-    """Each run of days under one name, in date order: its first day, its last, and the previous run's first."""
-    named = defaultdict(list)
-    for day, names in sorted(calendar.holidays(years).items()):
-        for name in names.split("; "):  # two holidays on one day
-            named[name].append(day_number(day))
-    found: list[tuple[int, int, int | None]] = []
-    for days in named.values():
-        previous = None
-        for run in np.split(np.array(days), np.flatnonzero(np.diff(days) > 1) + 1):
-            found.append((int(run[0]), int(run[-1]), previous))
-            previous = int(run[0])
-    return sorted(found, key=lambda run: run[:2])
+def _of_years(calendar: Calendar, years: range) -> tuple[int, Seasons]:
+    """The first day of `years`, and the seasons of all their days."""
+    first, last = day_number(date(years[0], 1, 1)), day_number(date(years[-1], 12, 31))
+    span = np.arange(first, last + 1)
+    counterpart, to_aligned = span - YEAR, np.full(len(span), np.inf)
+    for occasion in calendar.occasions(years):
+        if occasion.previous:
+            start, end = day_number(occasion.first_day), day_number(occasion.last_day)
+            near = np.arange(max(start - REACH, first), min(end + REACH, last) + 1)
+            distance = np.abs(near - near.clip(start, end))
+            closer = distance <= to_aligned[near - first]
+            to_aligned[near[closer] - first] = distance[closer]
+            counterpart[near[closer] - first] = near[closer] - start + day_number(occasion.previous)
+
+    def among(days: Iterable[date], shift: int = 0) -> np.ndarray:
+        return np.isin(span - shift, [day_number(day) for day in days])
+
+    from_holiday, holidays = np.full(len(span), np.nan, np.float32), calendar.holidays(years)
+    for shift in sorted(range(-REACH, REACH + 1), key=lambda shift: (-abs(shift), -shift)):  # the nearest comes last
+        from_holiday[among(holidays, shift)] = shift
+    weekend = calendar.weekend_days(years)
+    long_weekend = among(weekend) | among(weekend, -1)
+    return first, Seasons(
+        from_holiday, counterpart, np.isfinite(to_aligned), long_weekend, among(calendar.excluded_days())
+    )

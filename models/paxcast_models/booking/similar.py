@@ -5,13 +5,12 @@ import numpy as np
 from paxcast_models.booking import masked
 from paxcast_models.booking.cases import Cases, Estimate
 from paxcast_models.booking.curves import NONE
-from paxcast_models.booking.seasons import weekday
 
 RECENT = 84  # candidates: this many of the latest departures,
 OLDER_WEEKS = 44  # and this many earlier ones on the same weekday
 NEIGHBOURS = 40
 OTHER_WEEKDAY = 1.5  # times the distance
-OTHER_END_OF_WEEK = 1.25  # and again, between Monday to Thursday and Friday to Sunday
+OTHER_END_OF_WEEK = 1.25  # and again, between the weekend with its eve and the rest of the week
 OTHER_SEASON = 1.4  # and again, if only one of the two is
 HOLIDAY_DAYS = 2  # this near to a holiday
 AGEING = 200.0  # days that double the distance
@@ -21,7 +20,6 @@ LEAST_DISTANCE = 0.65  # keeps one chance match from taking all the weight
 LEVELS = {0: 0.4, 3: 0.25, 8: 0.2, 18: 0.15}  # days before the last snapshot at which sales are compared, and weights
 PACES = {1: 0.15, 3: 0.15}  # the same for sales since then
 _LEAST_GAP, _LEAST_PACE_GAP = 0.01, 0.3  # added to the typical gaps, which are 0 where all curves are alike
-_FRIDAY = 4
 _TILE = 1024  # cases at a time, to stay in the CPU's cache
 
 
@@ -70,15 +68,13 @@ def _curve_distance(cases: Cases, past: np.ndarray) -> np.ndarray:
 
 
 def _calendar_factor(cases: Cases, past: np.ndarray) -> np.ndarray:
-    """The factor for being old, or on another day of the week."""
-    day, week = cases.curves.day.take(past), np.arange(7)
-    factors = np.where(week == week[:, None], 1, OTHER_WEEKDAY)
-    factors *= np.where((week < _FRIDAY) == (week[:, None] < _FRIDAY), 1, OTHER_END_OF_WEEK)
-    age = np.abs(cases.origin - day).astype(np.float32)
-    pair = cases.curves.weekday.take(past) + 7 * weekday(cases.day)
-    near = np.abs(cases.curves.seasons.from_holiday) <= HOLIDAY_DAYS
-    holiday = np.where(near.take(past) != near[cases.departure], np.float32(OTHER_SEASON), 1)
-    return np.asarray(factors.astype(np.float32).take(pair) * holiday * (1 + age / AGEING))
+    """The factor for being old, or on another kind of day."""
+    curves = cases.curves
+    near = np.abs(curves.seasons.from_holiday) <= HOLIDAY_DAYS
+    factor = 1 + np.abs(cases.origin - curves.day.take(past)).astype(np.float32) / AGEING
+    for kind, unlike in ((curves.weekday, OTHER_WEEKDAY), (curves.seasons.long_weekend, OTHER_END_OF_WEEK)):
+        factor *= np.where(kind.take(past) != kind[cases.departure], np.float32(unlike), 1)
+    return np.asarray(factor * np.where(near.take(past) != near[cases.departure], np.float32(OTHER_SEASON), 1))
 
 
 def _root(values: np.ndarray) -> np.ndarray:

@@ -119,8 +119,7 @@ def _attributes(as_of: date, window_days: int, calendar: Calendar) -> dict[str, 
     day, hour = pl.col("departure_date"), pl.col("departure_time").dt.hour()
     years = range(max(as_of.year - window_days // 365 - 1, 1), as_of.year + 1)
     holiday = day.is_in(pl.Series(list(calendar.holidays(years)), dtype=pl.Date).implode())
-    worked = day.is_in(pl.Series(list(calendar.working_weekends(years)), dtype=pl.Date).implode())
-    weekend = (day.dt.weekday() >= 6) & ~worked & ~holiday
+    weekend = day.is_in(pl.Series(list(calendar.weekend_days(years)), dtype=pl.Date).implode()) & ~holiday
     idle, busy = (hour < 7) | (hour >= 21), hour.is_between(7, 10) | hour.is_between(17, 19)
     age, cabin = day.dt.year() - pl.col("birth_year"), pl.col("cabin")
     cabins = cabin == "first", cabin == "business", cabin.str.ends_with("economy")

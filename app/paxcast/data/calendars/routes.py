@@ -16,7 +16,7 @@ def read_calendar(db: Db) -> CalendarView:
 
 @router.put("/v1/calendar/country")
 def set_country(choice: CountryChoice, db: Db) -> CalendarView:
-    """Choose whose public holidays apply; null for none."""
+    """Choose whose public holidays and weekend apply; null for none."""
     with db.write() as conn:
         return service.set_country(conn, choice)
 

@@ -1,8 +1,9 @@
 """The calendar, as users see it."""
 
-from typing import Annotated, Self
+from datetime import date
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationInfo, field_validator
 
 from paxcast.platform.schemas import Day, Name, Strict
 
@@ -10,14 +11,14 @@ MAX_EVENT_DAYS = 1100
 
 
 def _known_country(code: str) -> str:
-    from paxcast_models.calendar import is_country
+    from paxcast_models.calendar import is_region
 
-    if not is_country(code.upper()):
-        raise ValueError("give an ISO 3166 code whose holidays are known, such as CN, GB or US")
+    if not is_region(code.upper()):
+        raise ValueError("give an ISO 3166 code whose holidays are known, such as CN, US or GB-ENG")
     return code.upper()
 
 
-Country = Annotated[str, Field(max_length=3, examples=["CN"]), AfterValidator(_known_country)]
+Country = Annotated[str, Field(max_length=10, examples=["CN", "GB-ENG"]), AfterValidator(_known_country)]
 
 
 class CountryChoice(Strict):
@@ -29,12 +30,14 @@ class NewEvent(Strict):
     first_day: Day
     last_day: Day
     excluded: bool = Field(False, description="Leave departures on these days out of learning, as for a strike.")
+    working: bool = Field(False, description="These are working days, though they fall on a weekend or a holiday.")
 
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if not 0 <= (self.last_day - self.first_day).days < MAX_EVENT_DAYS:
-            raise ValueError(f"last_day must be on or after first_day, and under {MAX_EVENT_DAYS} days later")
-        return self
+    @field_validator("last_day")
+    @classmethod
+    def _in_order(cls, last_day: date, given: ValidationInfo) -> date:
+        if not 0 <= (last_day - given.data.get("first_day", last_day)).days < MAX_EVENT_DAYS:
+            raise ValueError(f"the last day must be on or after the first, and under {MAX_EVENT_DAYS} days later")
+        return last_day
 
 
 class StoredEvent(NewEvent):

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, delete, insert, select
 from paxcast.data.calendars.schemas import CalendarView, CountryChoice, NewEvent, StoredEvent
 from paxcast.data.calendars.tables import calendar_country, calendar_events
 from paxcast.platform import audit
-from paxcast.platform.errors import NotFound
+from paxcast.platform.errors import Conflict, NotFound
 from paxcast.platform.store import revisions
 from paxcast.platform.store.memory import remember
 from paxcast_models.calendar import Calendar, Event
@@ -37,7 +37,9 @@ def set_country(conn: Connection, choice: CountryChoice) -> CalendarView:
 
 
 def add_event(conn: Connection, event: NewEvent) -> StoredEvent:
-    revisions.bump(conn, "calendar")
+    revisions.bump(conn, "calendar")  # also makes a second request wait for the first
+    if twin := conn.scalar(select(calendar_events.c.id).filter_by(**event.model_dump())):
+        raise Conflict(f"That event is in the calendar already, as event {twin}.")
     row = conn.execute(insert(calendar_events).values(event.model_dump()).returning(calendar_events)).mappings().one()
     audit.record(conn, "event added", **row)
     return StoredEvent(**row)

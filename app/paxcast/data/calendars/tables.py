@@ -1,6 +1,6 @@
 """The calendar."""
 
-from sqlalchemy import Boolean, Column, Date, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Date, Integer, Table, Text, false
 
 from paxcast.platform.store.schema import metadata
 
@@ -14,4 +14,6 @@ calendar_events = Table(
     Column("first_day", Date, nullable=False),
     Column("last_day", Date, nullable=False),
     Column("excluded", Boolean, nullable=False),
+    Column("working", Boolean, nullable=False, server_default=false()),
+    sqlite_autoincrement=True,
 )
