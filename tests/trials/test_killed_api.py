@@ -9,7 +9,7 @@ import httpx2
 import polars as pl
 import pytest
 
-from paxcast.data.sales import curves
+from paxcast.data.sales import observations
 from paxcast.data.sales.schemas import Departures
 from paxcast.data.trips import histories
 from paxcast_models.simulation import simulate_sales, simulate_trips
@@ -44,7 +44,7 @@ def import_until_killed(http, marks, acknowledged):
 
 def stored_rows_by_mark(db):
     with db.read() as conn:
-        names = [frame["service"] for frame in curves.observations(conn, Departures())]
+        names = [frame["service"] for frame in observations.matching(conn, Departures())]
         names += [frame["passenger_id"] for frame in histories.batches(conn)]
         assert histories.count(conn) == sum(len(part) for part in names if part.name == "passenger_id")
     return dict(pl.concat(names).str.extract("(.*)/").value_counts().iter_rows())

@@ -7,13 +7,16 @@ from datetime import date
 import polars as pl
 
 from paxcast.platform.errors import Invalid
+from paxcast_models.passenger import columns
 
 FIRST_YEAR, LAST_YEAR = 1901, 2199
 LEAD_DAYS = 1100
 SEATS = 10_000_000
 MONEY = 10**12
-HIGHEST_DISCOUNT = 3  # premium cabins are often priced as a multiple of the full economy fare
+HIGHEST_DISCOUNT = columns.HIGHEST_DISCOUNT
 TEXT_LENGTH = 200
+STOPS_LENGTH = 2000
+HIGHEST_FRAT5 = 100
 
 TOO_EARLY = f"is past the limit of {LEAD_DAYS:,} days before departure"
 
@@ -32,6 +35,7 @@ class Field:
     dtype: type[pl.DataType]
     most: float | None = None
     least: float = 0
+    length: int = TEXT_LENGTH
 
     def rules(self, name: str) -> list[Rule]:
         value = pl.col(name)
@@ -41,14 +45,14 @@ class Field:
         if self.dtype == pl.String:
             text = value.cast(pl.String)
             return [
-                Rule(name, text.str.len_chars() > TEXT_LENGTH, f"is longer than {TEXT_LENGTH} characters"),
+                Rule(name, text.str.len_chars() > self.length, f"is longer than {self.length:,} characters"),
                 Rule(name, text.str.contains(r"[\x00\n]"), "holds a line break or a null character"),
             ]
         if self.most is None:
             return []
         return [
-            Rule(name, value < self.least, f"is below {self.least:,}" if self.least else "is negative"),
-            Rule(name, value > self.most, f"is past the limit of {self.most:,}"),
+            Rule(name, value < self.least, f"is below {self.least:,.0f}" if self.least else "is negative"),
+            Rule(name, value > self.most, f"is past the limit of {self.most:,.0f}"),
         ]
 
 
@@ -63,10 +67,10 @@ class RowType:
     def schema(self) -> pl.Schema:
         return pl.Schema({name: field.dtype for name, field in self.fields.items()})
 
-    def rules(self, columns: Collection[str]) -> list[Rule]:
-        """The rules that can be checked on a frame with these `columns`."""
+    def rules(self, present: Collection[str]) -> list[Rule]:
+        """The rules that can be checked on a frame whose columns are `present`."""
         ranges = [rule for name, field in self.fields.items() for rule in field.rules(name)]
-        return [rule for rule in (*ranges, *self.relations) if set(rule.broken.meta.root_names()) <= set(columns)]
+        return [rule for rule in (*ranges, *self.relations) if set(rule.broken.meta.root_names()) <= set(present)]
 
     def validate(self, frame: pl.DataFrame, required: Sequence[str] | None = None) -> pl.DataFrame:
         """`frame` with every field in its type, and null where absent. Other columns are left as they are.
@@ -124,23 +128,37 @@ def _converted(given: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 _TEXT, _DAY, _SEATS, _MONEY = Field(pl.String), Field(pl.Date), Field(pl.Int32, SEATS), Field(pl.Float64, MONEY)
 _ROUTE = dict.fromkeys(["service", "origin", "destination", "cabin"], _TEXT)
+_STOPS = pl.col("stops").cast(pl.String).str.split(">").list.eval(pl.element().str.strip_chars().str.to_lowercase())
 _DEPARTS, _BOOKED = pl.col("departure_date"), pl.col("booking_date")
 
 SALES = RowType(
     "sales",
     {
         **_ROUTE,
+        "fare_class": _TEXT,
         "departure_date": _DAY,
         "days_before": Field(pl.Int32, LEAD_DAYS),
         "cumulative_sales": _SEATS,
         "capacity": _SEATS,
+        "fare": _MONEY,
+        "cumulative_revenue": _MONEY,
+        "closed": Field(pl.Boolean),
     },
     required=["departure_date", "days_before", "cumulative_sales"],
 )
 
 BOOKINGS = RowType(
     "bookings",
-    {**_ROUTE, "departure_date": _DAY, "booking_date": _DAY, "cancelled_date": _DAY, "seats": _SEATS},
+    {
+        **_ROUTE,
+        "fare_class": _TEXT,
+        "departure_date": _DAY,
+        "booking_date": _DAY,
+        "cancelled_date": _DAY,
+        "seats": _SEATS,
+        "capacity": _SEATS,
+        "fare": _MONEY,
+    },
     required=["departure_date", "booking_date"],
     relations=[
         Rule("booking_date", _BOOKED > _DEPARTS, "is after the departure"),
@@ -165,4 +183,37 @@ TRIPS = RowType(
     },
     required=["passenger_id", "departure_date", "fare"],
     relations=[Rule("birth_year", pl.col("birth_year") > _DEPARTS.dt.year(), "is after the trip")],
+)
+
+TIMETABLE = RowType(
+    "timetable rows",
+    {
+        "service": _TEXT,
+        "departure_date": _DAY,
+        "cabin": _TEXT,
+        "stops": Field(pl.String, length=STOPS_LENGTH),
+        "capacity": _SEATS,
+        "status": _TEXT,
+        "continues": _TEXT,
+        "frat5": Field(pl.Float64, HIGHEST_FRAT5),
+    },
+    required=["service", "departure_date"],
+    relations=[
+        Rule("stops", (_STOPS.list.len() < 2) | _STOPS.list.contains(""), "is not two or more stops, such as A>B>C"),
+        Rule("status", ~pl.col("status").is_in(["scheduled", "cancelled"]), "is neither scheduled nor cancelled"),
+        Rule("frat5", pl.col("frat5") <= 1, "is not a multiple of the lowest fare above 1"),
+    ],
+)
+
+FEATURES = RowType(
+    "feature rows",
+    {
+        "passenger_id": _TEXT,
+        "as_of": _DAY,
+        **{name: Field(pl.Float64, most, least) for name, (least, most) in columns.RANGES.items()},
+    },
+    required=["passenger_id", "as_of", *columns.RFM],
+    relations=[
+        Rule(name, pl.col(name) < pl.col(least), f"is less than {least}") for name, least in columns.AT_LEAST.items()
+    ],
 )

@@ -1,7 +1,10 @@
 """Every table, for migrations and for copying a store."""
 
+from paxcast.data import tables as changes
 from paxcast.data.calendars import tables as calendars
+from paxcast.data.features import tables as features
 from paxcast.data.sales import tables as sales
+from paxcast.data.timetable import tables as timetable
 from paxcast.data.trips import tables as trips
 from paxcast.entry.console import tables as console
 from paxcast.files.imports import tables as imports
@@ -19,7 +22,9 @@ __all__ = [
     "alerts",
     "auth",
     "calendars",
+    "changes",
     "console",
+    "features",
     "forecasts",
     "imports",
     "issued",
@@ -29,5 +34,6 @@ __all__ = [
     "registry",
     "sales",
     "store",
+    "timetable",
     "trips",
 ]

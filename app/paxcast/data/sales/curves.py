@@ -1,32 +1,64 @@
-"""Reading booking curves."""
+"""Booking curves as matrices, from the store or from a frame."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from datetime import date
+from typing import Any
 
 import numpy as np
 import polars as pl
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from paxcast.data.sales import series, tables
-from paxcast.data.sales.schemas import Departures
+from paxcast.data import changes, dating
+from paxcast.data.sales import observations, series, tables
+from paxcast.data.sales.packing import MEASURES, SOLD, UNKNOWN
 from paxcast.platform import clock
-from paxcast.platform.store import bulk
+from paxcast.platform.store import bulk, revisions
+from paxcast.platform.store.memory import remember
 
-UNKNOWN = -1
-CELL = np.dtype("<i4")
-_SERIES_PER_BATCH = 10
+Matrix = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
 class Curves:
-    """n departures, sorted by series and date. Column j of a matrix is j days before departure; NaN is unknown."""
+    """n departures, sorted by series and date.
+
+    A matrix is (n, leads): column j is j days before departure, and NaN is unknown. It is None if all is unknown.
+    """
 
     series_id: NDArray[np.int32]  # (n,)
     departure_date: NDArray[np.datetime64]  # (n,), in days
-    sales: NDArray[np.float32]  # (n, leads)
-    capacity: NDArray[np.float32] | None  # (n, leads); None when no departure has one
+    from_log: NDArray[np.bool_]  # (n,); if so, zeros before the first booking do not show that it was on sale
+    sales: Matrix
+    capacity: Matrix | None = None
+    fare: Matrix | None = None
+    revenue: Matrix | None = None  # cumulative: as given, or else each day's sales at its fare
+    closed: Matrix | None = None  # 1 or 0
+
+    def take(self, rows: NDArray[Any]) -> "Curves":
+        """A copy of these departures, chosen by position or by a mask."""
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return Curves(**{name: values[rows] for name, values in arrays.items() if values is not None})
+
+    def known_on(self, day: date) -> "Curves":
+        """Without the observations made after `day`, and the departures that had none by then."""
+        days_left = (self.departure_date - np.datetime64(day)).astype(int)
+        is_later = np.arange(self.sales.shape[1]) < days_left[:, None]
+        is_observed = ~(is_later | np.isnan(self.sales)).all(axis=1)
+        known, is_later = self.take(is_observed), is_later[is_observed]
+        for matrix in known._matrices().values():
+            matrix[is_later] = np.nan
+        return known
+
+    def latest_day(self) -> date | None:
+        """As the function `latest_day` gives it for the store."""
+        last_observed = self.departure_date - np.isnan(self.sales).argmin(axis=1).astype("timedelta64[D]")
+        days = dating.span(pl.Series(last_observed))
+        return days[1] if days else clock.today() if len(self.sales) else None
+
+    def _matrices(self) -> dict[str, Matrix]:
+        return {measure.column: matrix for measure in MEASURES if (matrix := getattr(self, measure.column)) is not None}
 
 
 def read(
@@ -40,74 +72,90 @@ def read(
 
     The matrices have `max_lead + 1` columns, or by default as many as the longest curve needs.
     """
-    curves = tables.curves
-    packed: list[sa.ColumnElement[bytes]] = [curves.c.sales, curves.c.capacity]
-    if max_lead is not None:
-        packed = [sa.func.substr(column, 1, (max_lead + 1) * CELL.itemsize) for column in packed]
+    curve = tables.curves.c
     # Dates come as text, which numpy parses far faster than the driver makes date objects.
-    select = sa.select(curves.c.series_id, sa.cast(curves.c.departure_date, sa.Text), *packed)
-    select = select.where(departing(first, last)).order_by(curves.c.series_id, curves.c.departure_date)
+    select = sa.select(curve.series_id, sa.cast(curve.departure_date, sa.Text), curve.from_log)
+    select = select.add_columns(*(curve[measure.column] for measure in MEASURES))
+    select = select.where(curve.departure_date.between(first or date.min, last or date.max))
     if series_ids is not None:
-        select = select.where(series.has_id(conn, curves.c.series_id, series_ids))
-    ids, dates, sales, capacity = bulk.read_lists(conn, select)
-    leads = max(map(len, sales), default=CELL.itemsize) // CELL.itemsize if max_lead is None else max_lead + 1
-    return Curves(
-        series_id=np.array(ids, np.int32),
-        departure_date=np.array(dates, "datetime64[D]"),
-        sales=_with_gaps(unpack(sales, leads)),
-        capacity=_with_gaps(unpack(capacity, leads)) if any(capacity) else None,
-    )
+        select = select.where(series.has_id(conn, curve.series_id, series_ids))
+    ids, dates, from_log, *packed = bulk.read_lists(conn, select.order_by(curve.series_id, curve.departure_date))
+    stored = {
+        measure: arrays for measure, arrays in zip(MEASURES, packed, strict=True) if measure is SOLD or any(arrays)
+    }
+    leads = max(SOLD.leads(stored[SOLD]), 1 + (max_lead or 0))  # revenue at any lead rests on the days before it
+    matrices = {measure.column: measure.values(measure.unpack(arrays, leads)) for measure, arrays in stored.items()}
+    found = _curves(np.array(ids), np.array(dates, "datetime64[D]"), np.array(from_log, bool), matrices)
+    if max_lead is None:
+        return found
+    cut: dict[str, Any] = {name: matrix[:, : max_lead + 1].copy() for name, matrix in found._matrices().items()}
+    return replace(found, **cut)
+
+
+def from_frame(frame: pl.DataFrame) -> tuple[pl.DataFrame, Curves]:
+    """The series (`series_id` and their names) and the curves that storing a frame of observations would give."""
+    names, rows = observations.numbered(frame)
+    curve = rows.select(pl.struct("series_id", "departure_date").rle_id()).to_series()
+    departures, lead = rows.filter(curve.is_first_distinct()), rows["days_before"].to_numpy()
+    matrices = {}
+    for measure in MEASURES:
+        given = rows[measure.field].is_not_null().to_numpy()
+        if measure is SOLD or given.any():
+            cells = np.full((departures.height, lead.max(initial=0) + 1), UNKNOWN, measure.cell)
+            cells[curve.to_numpy()[given], lead[given]] = measure.cells(rows[measure.field].drop_nulls())
+            matrices[measure.column] = measure.values(cells)
+    ids, dates = departures["series_id"].to_numpy(), departures["departure_date"].to_numpy()
+    return names, _curves(ids, dates, np.zeros(len(ids), bool), matrices)
+
+
+def span(conn: sa.Connection) -> tuple[date, date] | None:
+    """The day on which the first curves end, and the latest day with sales. Stray dates move neither."""
+
+    def find() -> tuple[date, date] | None:
+        day = tables.curves.c.last_observed
+        counted = sa.select(day, sa.func.count().label("curves")).group_by(day)
+        return dating.stored_span(conn, counted, changes.last_possible_day(conn, "sales"))
+
+    return remember(conn, "span of sales", (revisions.stamp(conn, "sales"), clock.today()), find)
 
 
 def latest_day(conn: sa.Connection) -> date | None:
-    """The latest day with an observation, never later than today."""
-    latest: date | None = conn.scalar(sa.select(sa.func.max(tables.curves.c.last_observed)))
-    return latest and min(latest, clock.today())
+    """The default `as_of`. Curves may hold stray observations after it."""
+    days = span(conn)
+    return days and days[1]
 
 
 def last_observations(conn: sa.Connection, departures: pl.DataFrame) -> pl.DataFrame:
     """`last_observed` and the `cumulative_sales` then, for the stored ones among pairs of series id and date."""
-    curves = tables.curves.c
-    key = curves.series_id, curves.departure_date
+    curve = tables.curves.c
+    key = curve.series_id, curve.departure_date
     stored = bulk.read(
-        conn, sa.select(*key, curves.last_observed, curves.sales).where(bulk.among(conn, departures, *key))
+        conn, sa.select(*key, curve.last_observed, curve.sales).where(bulk.among(conn, departures, *key))
     )
     leads = (stored["departure_date"] - stored["last_observed"]).dt.total_days()
-    sold = [np.frombuffer(cells, CELL)[lead] for cells, lead in zip(stored["sales"], leads, strict=True)]
+    sold = [np.frombuffer(cells, SOLD.cell)[lead] for cells, lead in zip(stored["sales"], leads, strict=True)]
     return stored.drop("sales").with_columns(cumulative_sales=np.array(sold, np.int64))
 
 
-def observations(conn: sa.Connection, wanted: Departures) -> Iterator[pl.DataFrame]:
-    """The stored observations with the columns of an import, in at least one frame, sorted by series and date."""
-    found = series.find(conn, wanted).sort(series.NAMES)
-    for names in list(found.iter_slices(_SERIES_PER_BATCH)) or [found]:
-        curves = read(conn, names["series_id"], wanted.departure_from, wanted.departure_to)
-        row, lead = np.nonzero(~np.isnan(curves.sales))
-        capacity = np.full(len(row), np.nan) if curves.capacity is None else curves.capacity[row, lead]
-        observed = pl.DataFrame(
-            {
-                "series_id": curves.series_id[row].astype(np.int64),
-                "departure_date": curves.departure_date[row],
-                "days_before": lead,
-                "cumulative_sales": curves.sales[row, lead].astype(np.int32),
-                "capacity": pl.Series(capacity, nan_to_null=True).cast(pl.Int32),
-            }
-        ).sort("series_id", "departure_date", -pl.col("days_before"))
-        yield names.join(observed, on="series_id", maintain_order="left_right").drop("series_id", "revision")
+def _curves(
+    ids: NDArray[Any], dates: NDArray[np.datetime64], from_log: NDArray[np.bool_], matrices: Mapping[str, Matrix]
+) -> Curves:
+    found = Curves(ids.astype(np.int32), dates, from_log, **matrices)
+    return found if found.fare is None else replace(found, revenue=_revenue(found.sales, found.fare, found.revenue))
 
 
-def departing(first: date | None, last: date | None) -> sa.ColumnElement[bool]:
-    return tables.curves.c.departure_date.between(first or date.min, last or date.max)
+def _revenue(sales: Matrix, fare: Matrix, given: Matrix | None) -> Matrix:
+    """Fill the gaps in the `given` revenue with each day's sales at its fare. No cell rests on a later day.
 
-
-def unpack(packed: Sequence[bytes | None], leads: int) -> NDArray[np.int32]:
-    """Stored arrays of at most `leads` cells as a read-only (n, leads) matrix, filled out with `UNKNOWN`."""
-    size = leads * CELL.itemsize
-    cells = b"".join([(cells or b"").ljust(size, b"\xff") for cells in packed])
-    return np.frombuffer(cells, CELL).reshape(len(packed), leads)
-
-
-def _with_gaps(cells: NDArray[np.int32]) -> NDArray[np.float32]:
-    matrix = cells.astype(np.float32)
-    matrix[cells == UNKNOWN] = np.nan
-    return matrix
+    A fare holds until the next. Sales made before the first fare are valued at it.
+    """
+    revenue = np.full(sales.shape, np.nan) if given is None else given
+    price, sold, earned = np.full(len(sales), np.nan), np.zeros(len(sales)), np.zeros(len(sales))
+    for lead in reversed(range(sales.shape[1])):
+        price = np.where(np.isnan(fare[:, lead]), price, fare[:, lead])
+        added = sales[:, lead] - sold
+        estimate = np.maximum(earned + added * price, 0)
+        revenue[:, lead] = np.where(np.isnan(revenue[:, lead]), estimate, revenue[:, lead])
+        known = ~np.isnan(revenue[:, lead])
+        sold, earned = np.where(known, sales[:, lead], sold), np.where(known, revenue[:, lead], earned)
+    return revenue

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from paxcast.platform.errors import Invalid
 from paxcast.platform.schemas import Day, Strict
@@ -18,6 +18,26 @@ class SeriesFilter(BaseModel):
     origin: SeriesName | None = None
     destination: SeriesName | None = None
     cabin: SeriesName | None = None
+    fare_class: SeriesName | None = None
+
+    @property
+    def given_names(self) -> dict[str, str]:
+        return {field: name for field in SeriesFilter.model_fields if (name := getattr(self, field)) is not None}
+
+    @property
+    def empty_names(self) -> list[str]:
+        return [field for field, name in self.given_names.items() if not name.strip()]
+
+    @property
+    def names_in_full(self) -> bool:
+        return None not in (self.service, self.origin, self.destination, self.cabin)
+
+    @model_validator(mode="after")
+    def _is_not_only_empty(self) -> Self:
+        """An empty name means a series without one. With nothing beside it, it is likelier an unset variable."""
+        if self.empty_names and len(self.empty_names) == len(self.given_names) and not self.names_in_full:
+            raise ValueError(f"The filter {self.empty_names[0]} is empty. Give a name, or leave it out.")
+        return self
 
 
 class Departures(SeriesFilter, Strict):
@@ -26,14 +46,24 @@ class Departures(SeriesFilter, Strict):
     departure_from: Day | None = Field(None, description="The first departure date")
     departure_to: Day | None = Field(None, description="The last departure date")
 
-    @classmethod
-    def of(cls, *values: str | date | None) -> Self:
-        return cls.model_validate(dict(zip(cls.model_fields, values, strict=True)))
+    @property
+    def dates(self) -> tuple[date, date]:
+        return self.departure_from or date.min, self.departure_to or date.max
 
-    def require_some(self, data: str) -> None:
-        """Deleting everything is never what a request with no filter meant."""
-        if all(getattr(self, name) is None for name in Departures.model_fields):
-            raise Invalid(f"Say which {data} to delete: name a series, or give the first or last departure date.")
+    def refuse_names(self, data: str, *fields: str) -> None:
+        """For data that lacks these names, where passing over the filter would choose too much."""
+        for field in self.given_names.keys() & fields:
+            raise Invalid(f"{data} cannot be chosen by {field.replace('_', ' ')}.", field=field)
+
+
+class Dates(Strict):
+    """Which feature rows are meant."""
+
+    as_of_from: Day | None = Field(None, description="The first date")
+    as_of_to: Day | None = Field(None, description="The last date")
+
+    def as_departures(self) -> Departures:
+        return Departures(departure_from=self.as_of_from, departure_to=self.as_of_to)
 
 
 class StoredSeries(BaseModel):
@@ -41,6 +71,7 @@ class StoredSeries(BaseModel):
     origin: str
     destination: str
     cabin: str
+    fare_class: str
     departures: int
     first_departure: date
     last_departure: date

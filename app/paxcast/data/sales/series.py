@@ -1,18 +1,23 @@
-"""Series: a service, origin, destination and cabin, the same whatever their case or padding."""
+"""Series: a service, origin, destination, cabin and fare class, the same whatever their case or padding."""
 
 import unicodedata
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 import polars as pl
 import sqlalchemy as sa
 
 from paxcast.data.sales import tables
 from paxcast.data.sales.schemas import SeriesFilter, StoredSeries
+from paxcast.platform.errors import NotFound
 from paxcast.platform.schemas import Page
 from paxcast.platform.store import bulk
 
-NAMES = ("service", "origin", "destination", "cabin")
+TRIP_NAMES = ("service", "origin", "destination", "cabin")
+NAMES = (*TRIP_NAMES, "fare_class")
 _SEPARATOR = "\t"  # `fold` leaves none in a name
+
+HAS_SALES = sa.exists().where(tables.curves.c.series_id == tables.series.c.id).correlate(tables.series)
 
 
 def fold(name: str) -> str:
@@ -24,21 +29,68 @@ def key_of(names: Iterable[str]) -> str:
     return _SEPARATOR.join(map(fold, names))
 
 
-def find(conn: sa.Connection, wanted: SeriesFilter | None = None, ids: Iterable[int] | None = None) -> pl.DataFrame:
-    """The matching series in order of id: `series_id`, the four names, and the `revision` that last changed them."""
+def folded(names: pl.Series) -> pl.Series:
+    """`fold` for a column. Each distinct name is folded once."""
+    names = names.cast(pl.String)
+    distinct = names.drop_nulls().unique()
+    return names.replace(distinct, pl.Series([fold(name) for name in distinct], dtype=pl.String))
+
+
+def keys_of(names: pl.DataFrame) -> pl.Series:
+    """`key_of` each row's `NAMES`."""
+    return pl.select(key=pl.concat_str([folded(names[name]) for name in NAMES], separator=_SEPARATOR)).to_series()
+
+
+def find(
+    conn: sa.Connection,
+    wanted: SeriesFilter | None = None,
+    ids: Iterable[int] | None = None,
+    *,
+    with_sales: bool = True,
+) -> pl.DataFrame:
+    """The matching series in order of id: `series_id`, the `NAMES`, and the `revision` that last changed them.
+
+    Unless only those `with_sales` are asked for, they include the deleted and those known from the timetable alone.
+    Series that are asked for by id are always given.
+    """
     series = tables.series
     select = sa.select(series.c.id.label("series_id"), *(series.c[name] for name in NAMES), series.c.revision)
     if wanted is not None:
         select = select.where(matches(wanted))
     if ids is not None:
         select = select.where(has_id(conn, series.c.id, ids))
+    elif with_sales:
+        select = select.where(HAS_SALES)
     return bulk.read(conn, select.order_by(series.c.id))
+
+
+def require(conn: sa.Connection, wanted: SeriesFilter) -> pl.DataFrame:
+    """As `find`, but names that match no series are an error."""
+    found = find(conn, wanted)
+    if found.is_empty() and wanted.given_names:
+        raise no_such(find(conn), wanted)
+    return found
+
+
+def no_such(known: pl.DataFrame, wanted: SeriesFilter) -> NotFound:
+    """The error for names that match none of the `known` series. It points at the first name that fails."""
+    asked = []
+    for field, name in wanted.given_names.items():
+        asked.append(f"{field.replace('_', ' ')} “{name}”")
+        keys = folded(known[field])
+        if fold(name) not in keys:
+            spellings = dict(zip(keys, known[field], strict=True))
+            close = " or ".join(f"“{spellings[key]}”" for key in get_close_matches(fold(name), spellings, cutoff=0.5))
+            advice = f" Did you mean {close}?" if close else ""
+            return NotFound(f"There is no such series: none has {' and '.join(asked)}.{advice}", field=field)
+        known = known.filter(keys == fold(name))
+    return NotFound("There is no such series.")
 
 
 def list_series(conn: sa.Connection, wanted: SeriesFilter, page: Page) -> list[StoredSeries]:
     curves, day = tables.curves.c, tables.curves.c.departure_date
-    series = sa.select(tables.series).where(matches(wanted)).order_by("key").limit(page.limit).offset(page.offset)
-    shown = series.subquery().c
+    series = sa.select(tables.series).where(matches(wanted), HAS_SALES).order_by("key")
+    shown = series.limit(page.limit).offset(page.offset).subquery().c
     names = [shown[name] for name in NAMES]
     select = sa.select(
         *names,
@@ -58,7 +110,7 @@ def matches(wanted: SeriesFilter) -> sa.ColumnElement[bool]:
         return sa.false()
     if None not in names:
         return tables.series.c.key == key_of(names)
-    # A key has exactly three separators, so no wildcard can reach into a neighbouring name.
+    # A key has exactly four separators, so no wildcard can reach into a neighbouring name.
     patterns = ["%" if name is None else _literally(fold(name)) for name in names]
     return tables.series.c.key.like(_SEPARATOR.join(patterns), escape="!")
 
@@ -68,18 +120,9 @@ def has_id(conn: sa.Connection, column: sa.Column[int], ids: Iterable[int]) -> s
     return column.in_(wanted) if len(wanted) < 100 else bulk.among(conn, pl.DataFrame([wanted]), column)
 
 
-def register(conn: sa.Connection, names: pl.DataFrame) -> pl.Series:
-    """The id of each row of four `names`. Series not seen before are stored, so the caller holds the writers' lock."""
-    series = tables.series
-    keyed = names.with_columns(key=pl.Series([key_of(row) for row in names.iter_rows()], dtype=pl.String))
-    select = sa.select(series.c.key, series.c.id).where(bulk.among(conn, keyed.select("key"), series.c.key))
-    known = bulk.read(conn, select)
-    # Sorting makes the ids, and the spelling that is kept, independent of the order of the rows.
-    new = keyed.join(known, on="key", how="anti").sort("key", *NAMES).unique("key", keep="first", maintain_order=True)
-    if not new.is_empty():
-        bulk.insert(conn, series, new.with_columns(revision=0))
-        known = bulk.read(conn, select)
-    return keyed["key"].replace_strict(known["key"], known["id"], return_dtype=pl.Int64)
+def touch(conn: sa.Connection, ids: Iterable[int], revision: int) -> None:
+    """Outdate what was worked out from these series."""
+    conn.execute(tables.series.update().where(has_id(conn, tables.series.c.id, ids)).values(revision=revision))
 
 
 def _literally(text: str) -> str:

@@ -6,11 +6,13 @@ from datetime import date
 import polars as pl
 import sqlalchemy as sa
 
+from paxcast.data import changes, dating
 from paxcast.data.sales import series
 from paxcast.data.sales.schemas import Departures
 from paxcast.data.trips import packing, tables
 from paxcast.platform import clock
-from paxcast.platform.store import bulk
+from paxcast.platform.store import bulk, revisions
+from paxcast.platform.store.memory import remember
 
 COLUMNS = tuple(packing.SCHEMA)
 _TRIPS_PER_BATCH = 1_000_000
@@ -34,15 +36,15 @@ def batches(
 
 def matching(conn: sa.Connection, wanted: Departures) -> Iterator[pl.DataFrame]:
     """`batches` of the trips on a series or in a range of departures."""
-    for coded in coded_batches(conn):
+    for coded in coded_batches(conn, wanted=wanted):
         yield packing.decode(conn, coded.filter(is_among(conn, wanted)).select(COLUMNS))
 
 
 def is_among(conn: sa.Connection, wanted: Departures) -> pl.Expr:
     """The condition on a coded frame that `wanted` stands for."""
-    day = pl.col("departure_date").cast(pl.Date)
-    condition = day.is_between(wanted.departure_from or date.min, wanted.departure_to or date.max)
-    for field in series.NAMES:
+    wanted.refuse_names("Trips", "fare_class")
+    condition = pl.col("departure_date").cast(pl.Date).is_between(*wanted.dates)
+    for field in series.TRIP_NAMES:
         if (name := getattr(wanted, field)) is not None:
             condition &= pl.col(field).fill_null(0) == packing.number_of(conn, field, name)
     return condition
@@ -58,16 +60,19 @@ def of(
 
 
 def span(conn: sa.Connection) -> tuple[date, date] | None:
-    """The first and the last day with a trip."""
-    day = tables.days.c.departure_date
-    first, last = conn.execute(sa.select(sa.func.min(day), sa.func.max(day))).one()
-    return None if first is None else (first, last)
+    """The first and the last day of travel. Stray dates move neither, nor do trips that are only booked."""
+
+    def find() -> tuple[date, date] | None:
+        counted = sa.select(tables.days.c.departure_date, tables.days.c.trips)
+        return dating.stored_span(conn, counted, changes.last_possible_day(conn, "trips"))
+
+    return remember(conn, "days of travel", (revisions.stamp(conn, "trips"), clock.today()), find)
 
 
 def latest_day(conn: sa.Connection) -> date | None:
-    """The last day with a trip, never later than today."""
+    """The default `as_of`. Trips after it count for nothing yet."""
     days = span(conn)
-    return days and min(days[1], clock.today())
+    return days and days[1]
 
 
 def count(conn: sa.Connection) -> int:
@@ -76,13 +81,21 @@ def count(conn: sa.Connection) -> int:
 
 
 def coded_batches(
-    conn: sa.Connection, columns: Sequence[str] = COLUMNS, shard: tuple[int, int] | None = None
+    conn: sa.Connection,
+    columns: Sequence[str] = COLUMNS,
+    shard: tuple[int, int] | None = None,
+    wanted: Departures | None = None,
 ) -> Iterator[pl.DataFrame]:
-    """`batches` as coded frames. The caller may rewrite the passengers of one before taking the next."""
+    """`batches` as coded frames. The caller may rewrite the passengers of one before taking the next.
+
+    Passengers who cannot have a `wanted` trip may be left out.
+    """
     stored, columns = tables.histories.c, list(dict.fromkeys(columns))
     select = packing.select(columns)
     if shard is not None:
         select = select.where(stored.bucket % shard[1] == shard[0])
+    if wanted and wanted.departure_from and wanted.departure_from == wanted.departure_to:
+        select = select.where(packing.may_hold(conn, wanted.departure_from))
     after, limit = "", _FIRST_BATCH
     while True:
         coded = packing.unpack(conn, select.where(stored.passenger_id > after).limit(limit), columns)

@@ -1,67 +1,63 @@
 """Which stored trip, if any, each incoming row speaks of.
 
-A trip is identified by its `trip_id`. One without is identified by passenger, date, time, service and route, and by
-its occurrence among the rows that share those: identical rows are separate trips, but a second extract that repeats
-them adds nothing.
+Rows with the same `trip_id` are one trip. Otherwise a row and a trip of the same passenger and day are one if they
+agree wherever both have a value, so that an extract with more or fewer columns holds the same trips. Each trip pairs
+with one row at most: identical rows in one file are separate trips, but an extract that repeats them adds nothing.
 """
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import product
 
 import polars as pl
 
-_IDENTITY = ["passenger_id", "departure_date", "departure_time", "service", "origin", "destination"]
-_DETAILS = ["fare", "cabin", "discount", "booking_date", "birth_year", "currency"]
+DAY = ["passenger_id", "departure_date"]
+_PURCHASE = ["fare", "booking_date"]
+_COMPARED = ["trip_id", "ticket_number", "departure_time", "service", "origin", "destination", *_PURCHASE]
+_DECISIVE = {"ticket_number", "departure_time"}  # if one of these agrees, a purchase that differs is being corrected
+_DETAILS = ["cabin", "discount", "birth_year", "currency"]
+
+_Pattern = tuple[bool, ...]  # whether it is refunded, and whether it has each of `_COMPARED`
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """A corrected trip is both dropped and added."""
-
-    dropped: pl.Series  # for each stored trip, whether it goes
-    added: pl.DataFrame
-    counts: Counter[str]
-
-
-def reconcile(stored: pl.DataFrame, incoming: pl.DataFrame) -> Outcome:
-    """What `incoming` does to the `stored` trips of the passengers concerned. Both are coded frames."""
-    columns = stored.columns
-    pairs = _pairs(stored.with_row_index("old"), incoming.with_row_index("new"))
-    old, new = stored[pairs["old"]], incoming[pairs["new"]]
-    revised = pl.DataFrame([new[name].fill_null(old[name]) for name in columns])
-    differs = pl.DataFrame([revised[name].ne_missing(old[name]) for name in columns]).max_horizontal()
-    refunded = new["refunded"]
-    changed = differs & ~refunded
-    unmatched = incoming.filter(~pl.row_index().is_in(pairs["new"].implode()) & ~pl.col("refunded")).select(columns)
-    dropped = pairs["old"].filter(changed | refunded)
-    return Outcome(
-        dropped=stored.select(pl.row_index().is_in(dropped.implode())).to_series(),
-        added=pl.concat([unmatched, revised.filter(changed)]),
-        counts=Counter(
-            new=unmatched.height,
-            changed=int(changed.sum()),
-            unchanged=int((~differs & ~refunded).sum()),
-            removed=int(refunded.sum()),
-        ),
-    )
+def pairs(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
+    """The row numbers, `old` and `new`, of the rows that are one trip. Both frames are coded, and have `refunded`."""
+    stored, incoming = stored.with_row_index("old"), incoming.with_row_index("new")
+    by_id = incoming.select("trip_id", "new").join(stored.select("trip_id", "old"), on="trip_id").select("old", "new")
+    stored, incoming = stored.join(by_id, on="old", how="anti"), incoming.join(by_id, on="new", how="anti")
+    olds, news = _by_pattern(stored.join(incoming, DAY, "semi")), _by_pattern(incoming.join(stored, DAY, "semi"))
+    found = [by_id]
+    for old, new, key in _attempts(list(olds), list(news)):
+        if olds[old].height and news[new].height:
+            paired = _numbered(olds[old], key, "old").join(_numbered(news[new], key, "new"), on=[*key, "occurrence"])
+            olds[old], news[new] = olds[old].join(paired, "old", "anti"), news[new].join(paired, "new", "anti")
+            found.append(paired.select("old", "new"))
+    return pl.concat(found)
 
 
-def _pairs(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
-    """The row numbers, `old` and `new`, of the stored and incoming rows that are one trip."""
-    pairs = [incoming.select("trip_id", "new").join(stored.select("trip_id", "old"), on="trip_id").select("old", "new")]
-    stored = stored.filter(pl.col("trip_id").is_null())
-    incoming = incoming.filter(pl.col("trip_id").is_null()).join(stored, on=_IDENTITY, how="semi", nulls_equal=True)
-    stored = stored.join(incoming, on=_IDENTITY, how="semi", nulls_equal=True)
-    # Equal fares pair first, so that the result does not depend on the order of the rows. Refunds take what is left.
-    for key in ([*_IDENTITY, "fare"], _IDENTITY):
-        if stored.is_empty() or incoming.is_empty():
-            break
-        old, new = _numbered(stored.sort(_DETAILS), key), _numbered(incoming.sort("refunded", *_DETAILS), key)
-        found = new.select(*key, "occurrence", "new").join(old, on=[*key, "occurrence"], nulls_equal=True)
-        pairs.append(found.select("old", "new"))
-        stored, incoming = stored.join(found, on="old", how="anti"), incoming.join(found, on="new", how="anti")
-    return pl.concat(pairs)
+def _by_pattern(trips: pl.DataFrame) -> dict[_Pattern, pl.DataFrame]:
+    time = pl.col("departure_time")
+    trips = trips.with_columns(pl.when(time > 0).then(time))  # a plain date is often written as midnight
+    return dict(iter(trips.group_by("refunded", pl.col(_COMPARED).is_not_null().name.prefix("has_"))))
 
 
-def _numbered(trips: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-    return trips.with_columns(occurrence=pl.int_range(pl.len()).over(key))
+def _attempts(olds: list[_Pattern], news: list[_Pattern]) -> Iterator[tuple[_Pattern, _Pattern, list[str]]]:
+    """Pairs of patterns with the columns on which to join them, the surest first."""
+    attempts = []
+    for old, new in product(olds, news):
+        shared = [name for name, *has in zip(_COMPARED, old[1:], new[1:], strict=True) if all(has)]
+        if "trip_id" in shared:
+            continue
+        rank = (-len(shared), old[0] != new[0], old != new)
+        attempts.append((0, rank, old, new, shared))
+        # After a refund, another fare for the same departure is a new purchase, unless it is the same ticket.
+        is_rebought = old[0] and not new[0] and "ticket_number" not in shared
+        if _DECISIVE.intersection(shared) and not is_rebought:
+            for corrected in set(_PURCHASE).intersection(shared):
+                attempts.append((1, rank, old, new, [name for name in shared if name != corrected]))
+    return ((old, new, [*DAY, *shared]) for _, _, old, new, shared in sorted(attempts))
+
+
+def _numbered(trips: pl.DataFrame, key: list[str], row: str) -> pl.DataFrame:
+    """Rows that share `key` are numbered by their other values, so that the order of a file makes no difference."""
+    rivals = trips.sort(*_COMPARED, *_DETAILS) if trips.select(key).is_duplicated().any() else trips
+    return rivals.select(*key, row, occurrence=pl.int_range(pl.len()).over(key))

@@ -1,10 +1,11 @@
 """The stored form of trips: fixed-size records, in which names are numbers from the table of names.
 
-A *coded* frame has `passenger_id`, `trip_id` and the fields of `RECORD`, with nulls for what is unknown.
+A *coded* frame has the columns of `CODED`, or some of them, with nulls for what is unknown.
 """
 
 import zlib
 from collections.abc import Sequence
+from datetime import date
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ import polars as pl
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from paxcast.data.changes import Change
 from paxcast.data.sales.series import fold
 from paxcast.data.trips import tables
 from paxcast.data.validation import TRIPS
@@ -34,14 +36,16 @@ RECORD = np.dtype(
     ]
 )
 FIELDS = tuple(RECORD.fields or ())
-BUCKETS = 4096
+_LINES = {"trip_id": "trip_ids", "ticket_number": "tickets"}  # text fields, and the columns that hold a line per trip
+CODED = pl.Schema({**dict.fromkeys(["passenger_id", *_LINES], pl.String), **pl.DataFrame(np.empty(0, RECORD)).schema})
+_BUCKETS = 4096
 _NANOSECONDS = 10**9
 
 
-def encode(conn: sa.Connection, trips: pl.DataFrame) -> pl.DataFrame:
+def encode(change: Change, trips: pl.DataFrame) -> pl.DataFrame:
     """Trips with the columns of `SCHEMA` as a coded frame. Names not seen before are stored."""
     return trips.with_columns(
-        *(_number(conn, trips[name]) for name in NAMED),
+        *(_number(change, trips[name]) for name in NAMED),
         pl.col("departure_date", "booking_date").cast(pl.Int32),
         (pl.col("departure_time").cast(pl.Int64) // _NANOSECONDS).cast(pl.Int32),
     )
@@ -66,29 +70,31 @@ def pack(coded: pl.DataFrame) -> pl.DataFrame:
         records[field] = coded[field].fill_null(_unknown(field)).to_numpy()
     records = records.view(f"V{RECORD.itemsize}")[order]
     passengers = pl.DataFrame({"passenger_id": ids, "count": np.bincount(ranks, minlength=len(ids))})
-    trip_ids = pl.DataFrame({"rank": ranks, "id": coded["trip_id"]})[order]
-    trip_ids = trip_ids.filter(pl.col("rank").is_in(ranks.filter(coded["trip_id"].is_not_null()).implode()))
-    lines = trip_ids.group_by("rank").agg(pl.col("id").fill_null("").str.join("\n"))
     packed, ends = records.tobytes(), passengers["count"].cast(pl.Int64).cum_sum() * RECORD.itemsize
-    buckets = [zlib.crc32(name) % BUCKETS for name in passengers["passenger_id"].cast(pl.Binary).to_list()]
     return passengers.select(
         "passenger_id",
-        bucket=pl.Series(buckets, dtype=pl.Int16),
+        bucket=buckets(ids),
         trips=pl.Series([packed[start:end] for start, end in pairwise([0, *ends.to_list()])], dtype=pl.Binary),
-        trip_ids=pl.Series(dtype=pl.String).extend_constant(None, len(ids)).scatter(lines["rank"], lines["id"]),
+        **{column: _lines(ranks, coded[field], order, len(ids)) for field, column in _LINES.items()},
     )
+
+
+def buckets(passenger_ids: pl.Series) -> pl.Series:
+    """A stable hash of each id, by which work is sharded."""
+    hashes = [zlib.crc32(name) % _BUCKETS for name in passenger_ids.cast(pl.Binary).to_list()]
+    return pl.Series("bucket", hashes, pl.Int16)
 
 
 def select(columns: Sequence[str]) -> sa.Select[*tuple[object, ...]]:
     """What `unpack` needs of `trip_histories` in order to give `columns`."""
     stored = tables.histories.c
-    wanted = [stored.passenger_id, stored.trips, *([stored.trip_ids] if "trip_id" in columns else [])]
+    wanted = [stored.passenger_id, stored.trips, *(stored[_LINES[name]] for name in columns if name in _LINES)]
     return sa.select(*wanted).order_by(stored.passenger_id)
 
 
 def unpack(conn: sa.Connection, histories: sa.Select[*tuple[object, ...]], columns: Sequence[str]) -> pl.DataFrame:
     """Run a narrowed `select(columns)`, and give its trips as a coded frame of `passenger_id` and `columns`."""
-    passenger_ids, packed, *trip_ids = bulk.read_lists(conn, histories)
+    passenger_ids, packed, *texts = bulk.read_lists(conn, histories)
     counts = np.fromiter(map(len, packed), np.int64, len(packed)) // RECORD.itemsize
     records = np.frombuffer(b"".join(packed), RECORD)
     owner = np.repeat(np.arange(len(packed), dtype=np.uint32), counts)
@@ -96,16 +102,34 @@ def unpack(conn: sa.Connection, histories: sa.Select[*tuple[object, ...]], colum
     for field in (name for name in columns if name in FIELDS):
         values = pl.Series(field, np.ascontiguousarray(records[field]), nan_to_null=True)
         coded.append(values if values.dtype.is_float() else values.set(values == _unknown(field), None))
-    if trip_ids:
-        lines = [ids or "\n" * (count - 1) for ids, count in zip(trip_ids[0], counts.tolist(), strict=True)]
-        coded.append(pl.Series("trip_id", lines, pl.String).str.split("\n").explode().replace("", None))
+    for field, stored in zip((name for name in columns if name in _LINES), texts, strict=True):
+        lines = [text or "\n" * (count - 1) for text, count in zip(stored, counts.tolist(), strict=True)]
+        coded.append(pl.Series(field, lines, pl.String).str.split("\n").explode().replace("", None))
     return pl.DataFrame(coded)
+
+
+def may_hold(conn: sa.Connection, day: date) -> sa.ColumnElement[bool]:
+    """True of every history with a trip on `day`, and of few others: its bytes hold that date's."""
+    code = np.datetime64(day, "D").astype(RECORD["departure_date"]).tobytes()
+    find = sa.func.pg_catalog.position if conn.dialect.name == "postgresql" else sa.func.instr
+    return find(tables.histories.c.trips, code) > 0
 
 
 def number_of(conn: sa.Connection, field: str, name: str) -> int:
     """A name's number: 0 if it is empty, and -1 if no trip ever had it."""
     key = _key(field, name).replace("\0", "\n")  # neither is ever stored, and PostgreSQL cannot be asked for the first
     return (conn.scalar(sa.select(tables.names.c.id).filter_by(key=key)) or -1) if fold(name) else 0
+
+
+def _lines(ranks: pl.Series, texts: pl.Series, order: NDArray[np.intp], passengers: int) -> pl.Series:
+    """For each passenger, the `texts` of their trips as lines, or null if they have none."""
+    nothing = pl.repeat(None, passengers, dtype=pl.String, eager=True)
+    if not texts.count():
+        return nothing
+    trips = pl.DataFrame({"rank": ranks, "text": texts})[order]
+    trips = trips.filter(pl.col("rank").is_in(ranks.filter(texts.is_not_null()).implode()))
+    lines = trips.group_by("rank").agg(pl.col("text").fill_null("").str.join("\n"))
+    return nothing.scatter(lines["rank"], lines["text"])
 
 
 def _order(coded: pl.DataFrame, ranks: pl.Series) -> NDArray[np.intp]:
@@ -116,7 +140,7 @@ def _order(coded: pl.DataFrame, ranks: pl.Series) -> NDArray[np.intp]:
     equal = np.flatnonzero(np.diff(keys[order]) == 0)
     tied = np.union1d(equal, equal + 1)
     rivals = coded[order[tied]].with_columns(key=keys[order[tied]], row=order[tied])
-    order[tied] = rivals.sort("key", *FIELDS, "trip_id")["row"].to_numpy()
+    order[tied] = rivals.sort("key", *FIELDS, *_LINES)["row"].to_numpy()
     return order
 
 
@@ -128,8 +152,8 @@ def _unknown(field: str) -> float:
     return np.nan if RECORD[field].kind == "f" else int(np.iinfo(RECORD[field]).min)
 
 
-def _number(conn: sa.Connection, column: pl.Series) -> pl.Series:
-    names = tables.names
+def _number(change: Change, column: pl.Series) -> pl.Series:
+    conn, names = change.conn, tables.names
     uses = column.drop_nulls().alias("name").value_counts().cast({"name": pl.String})
     written = uses.sort("count", "name", descending=[True, False]).select("name")  # the commonest spelling is kept
     if written.is_empty():
@@ -140,7 +164,7 @@ def _number(conn: sa.Connection, column: pl.Series) -> pl.Series:
         "key", keep="first", maintain_order=True
     )
     new = new.with_columns(id=pl.int_range(pl.len()) + (conn.scalar(sa.select(sa.func.max(names.c.id))) or 0) + 1)
-    bulk.insert(conn, names, new)
+    change.write(names, new)
     written = written.join(pl.concat([known, new.select("id", "key")]), on="key")
     return column.replace_strict(written["name"], written["id"], return_dtype=pl.Int32)
 

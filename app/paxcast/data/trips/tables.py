@@ -4,28 +4,42 @@ Everything that reads trips wants a passenger's whole history, and a database ha
 faster than ten narrow ones. `paxcast.data.trips.packing` defines the packed form.
 """
 
-from sqlalchemy import Column, Date, Integer, LargeBinary, SmallInteger, Table, Text
+from sqlalchemy import Column, Date, Double, Integer, LargeBinary, SmallInteger, Table, Text
 
 from paxcast.platform.store.schema import metadata
 
 # Ids sort by their bytes, as they do in frames, whatever the server's locale.
-_Id = Text().with_variant(Text(collation="C"), "postgresql")
+Id = Text().with_variant(Text(collation="C"), "postgresql")
 
 histories = Table(
     "trip_histories",
     metadata,
-    Column("passenger_id", _Id, primary_key=True),
+    Column("passenger_id", Id, primary_key=True),
     Column("bucket", SmallInteger, nullable=False),  # a stable hash of the id, by which work is sharded
     Column("trips", LargeBinary, nullable=False),
     Column("trip_ids", Text),  # a line per trip, empty where it has no id; null when none has
+    Column("tickets", Text),  # likewise, the ticket's number where the fare is a share of its total
+)
+
+# Refunded trips, as far as they are known, so that no extract brings them back. Values are coded as in `packing`.
+refunds = Table(
+    "trip_refunds",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("passenger_id", Id, index=True),
+    Column("trip_id", Id, index=True),
+    Column("ticket_number", Text),
+    *(Column(name, Integer) for name in ("departure_date", "departure_time", "booking_date")),
+    *(Column(name, Integer) for name in ("service", "origin", "destination", "cabin")),
+    Column("fare", Double),
 )
 
 # Finds the history in which a later file corrects or refunds a trip.
 owners = Table(
     "trip_owners",
     metadata,
-    Column("trip_id", _Id, primary_key=True),
-    Column("passenger_id", _Id, nullable=False),
+    Column("trip_id", Id, primary_key=True),
+    Column("passenger_id", Id, nullable=False),
     sqlite_with_rowid=False,
 )
 

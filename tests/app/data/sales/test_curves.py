@@ -3,6 +3,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from paxcast.data import deletion
 from paxcast.data.sales import curves, series, service
 from paxcast.data.sales.schemas import Departures, SeriesFilter
 
@@ -27,15 +28,18 @@ def test_a_missing_day_is_unknown_and_a_missing_capacity_is_left(db):
 
 def test_only_a_change_raises_the_revision_of_a_series(db):
     with db.write() as conn:
-        for name, sold in [("G7", 5), ("G9", 5), ("G7", 5), ("G9", 6)]:
+        for name in ("G7", "G9"):
+            observe(conn, name, (0, 5, None))
+        before = series.find(conn)["revision"]
+        for name, sold in [("G7", 5), ("G9", 6)]:
             observe(conn, name, (0, sold, None))
-        assert series.find(conn)["revision"].to_list() == [1, 4]
+        assert (series.find(conn)["revision"] > before).to_list() == [False, True]
 
 
 def test_a_deleted_series_does_not_pass_its_id_on(db):
     with db.write() as conn:
         observe(conn, "G7", (0, 5, None))
         (before,) = series.find(conn, SeriesFilter(service=" g7"))["series_id"]
-        assert service.delete(conn, Departures(service="G7")) == 1
+        assert deletion.delete(conn, "sales", Departures(service="G7")).deleted == 1
         observe(conn, "G9", (0, 5, None))
         assert series.find(conn)["series_id"].item() > before

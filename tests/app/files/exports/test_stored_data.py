@@ -22,9 +22,9 @@ def test_export_and_delete_by_series_and_date(client, data):
 
     for unsafe in ({}, {"servce": "京沪", "departure_from": "2024-03-01"}):
         assert client.delete(path, params=unsafe).status_code == 422
-    assert client.delete(path, params={"service": "%"}).json() == {"deleted": 0}
-    assert client.delete(path, params={"service": "京沪", "departure_from": "2024-03-14"}).json() == {"deleted": 1}
-    assert client.delete(path, params={"departure_to": "2024-03-13"}).json() == {"deleted": 2}
+    assert client.delete(path, params={"service": "%"}).json()["deleted"] == 0
+    assert client.delete(path, params={"service": "京沪", "departure_from": "2024-03-14"}).json()["deleted"] == 1
+    assert client.delete(path, params={"departure_to": "2024-03-13"}).json()["deleted"] == 2
     assert [",'=G7," in f",{line}" and "2024-03-14" in line for line in client.get(path).text.splitlines()] == [
         False,
         True,

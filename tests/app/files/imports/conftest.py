@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from paxcast.data.sales import curves
+from paxcast.data.sales import observations
 from paxcast.data.sales.schemas import Departures
 from paxcast.data.trips import histories
 from paxcast.entry.tables import metadata
@@ -44,7 +44,7 @@ class Store:
 
     def frame(self, kind):
         with self.db.read() as conn:
-            return pl.concat((histories.matching if kind == "trips" else curves.observations)(conn, Departures()))
+            return pl.concat((histories.matching if kind == "trips" else observations.matching)(conn, Departures()))
 
     def rows(self, kind, columns):
         """Each stored row as the text of these columns, with - for nothing."""

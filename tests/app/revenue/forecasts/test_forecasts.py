@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from paxcast.data import deletion
 from paxcast.data.sales import service as sales
 from paxcast.data.sales.schemas import Departures
 from paxcast.platform.registry import service as registry
@@ -115,7 +116,7 @@ def test_refreshing_redoes_only_the_market_that_changed(db, network):
 def test_deleted_sales_leave_the_kept_forecasts(db):
     run_job(db, RefreshForecasts())
     with db.write() as conn:
-        sales.delete(conn, Departures(service="SIM104"))
+        deletion.delete(conn, "sales", Departures(service="SIM104"))
     assert set(find(db)["service"]) == {"SIM101", "SIM102", "SIM103"}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from paxcast.data.sales import curves, series
+from paxcast.data.sales import curves
 from paxcast.data.sales.service import Writer
 from paxcast.files.imports import limits
 from paxcast.files.imports.batch import Batch
@@ -63,7 +63,7 @@ class Bookings:
         if self._spool.rows:
             self._findings.formats["extract_date"] = str(extract)
         writer, leads, done, cells = Writer(conn, keep_other_days=False), self._longest_lead + 1, 0, 0
-        ids = series.register(conn, self._series.names())
+        ids = writer.register(self._series.names().with_columns(fare_class=pl.lit("")))
         for part in self._spool.grouped(CURVE):
             log = part.with_columns(series_id=ids.gather(part["series"])).sort(CURVE)
             log = log.with_columns(curve=CURVE.rle_id())

@@ -42,7 +42,7 @@ class Sales:
         rows.require("departure_date")
         rows.read("capacity")
         if rows.layout.days:
-            rows.unpivot([*series.NAMES, "departure_date", "capacity"])
+            rows.unpivot([*series.TRIP_NAMES, "departure_date", "capacity"])
         rows.read("cumulative_sales")
         _read_lead(rows)
         rows.ignore(_SOLD.is_null(), _NO_FIGURE)
@@ -55,7 +55,7 @@ class Sales:
         if self._findings.ignored[_NO_FIGURE] and not self._spool.rows:
             raise Invalid(f"No row has a value in column {self._layout.column('cumulative_sales')}.")
         writer, done = Writer(conn), 0
-        ids = series.register(conn, self._series.names())
+        ids = writer.register(self._series.names().with_columns(fare_class=pl.lit("")))
         for part in self._spool.grouped(CURVE):
             progress(done / self._spool.rows, "Storing")
             done += part.height

@@ -13,7 +13,7 @@ from paxcast.platform.errors import Invalid
 CURVE = pl.col("series").cast(pl.Int64) * 2**18 + pl.col("departure_date").cast(pl.Int64)
 """One number for a series and a departure, whose days since 1970 lie within ±2^17."""
 
-_NAMES = pl.col(series.NAMES)
+_NAMES = pl.col(series.TRIP_NAMES)
 
 
 def read_names(rows: Batch) -> None:
@@ -21,7 +21,7 @@ def read_names(rows: Batch) -> None:
     rows.read_route()
     rows.read("cabin")
     # A pivot table names a group on its first row only, and the others must not pass for a series with no name.
-    outermost = next((rows.frame[name] for name in series.NAMES if rows.frame[name].count()), None)
+    outermost = next((rows.frame[name] for name in series.TRIP_NAMES if rows.frame[name].count()), None)
     if outermost is None or outermost[0] is None or outermost.null_count() <= outermost.count():
         return
     if not (outermost == outermost.shift()).any():
@@ -53,7 +53,7 @@ class SeriesNumbers:
         spellings = runs.with_columns(uses=run.rle().struct.field("len")).group_by(_NAMES).sum()
         numbers = [self._number(tuple(spelling), uses) for *spelling, uses in spellings.iter_rows()]
         known = spellings.hstack(pl.DataFrame(numbers, {"series": pl.Int32, "letter": pl.Int32}, orient="row"))
-        runs = runs.join(known, on=series.NAMES, how="left", nulls_equal=True, maintain_order="left")
+        runs = runs.join(known, on=series.TRIP_NAMES, how="left", nulls_equal=True, maintain_order="left")
         return frame.hstack(runs.select("series", "letter")[run])
 
     def names(self) -> pl.DataFrame:
@@ -63,7 +63,7 @@ class SeriesNumbers:
         )
         commonest = {number: names for _, names, number in reversed(ranked)}
         rows = [commonest[number] for number in range(len(commonest))]
-        return pl.DataFrame(rows, dict.fromkeys(series.NAMES, pl.String), orient="row")
+        return pl.DataFrame(rows, dict.fromkeys(series.TRIP_NAMES, pl.String), orient="row")
 
     def _number(self, spelling: tuple[str | None, ...], uses: int) -> tuple[int, int]:
         self._uses[spelling] += uses

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
-from paxcast.data.sales import curves, series
+from paxcast.data.sales import packing, series
 from paxcast.data.sales import tables as sales
 from paxcast.platform.errors import NotFound
 from paxcast.platform.store import bulk
@@ -57,12 +57,12 @@ def _read(conn: sa.Connection, *conditions: sa.ColumnElement[bool], past: date |
     as_of = past or context.of(conn).as_of
     curve = sales.curves.c
     its_curve = sa.and_(curve.series_id == overrides.c.series_id, curve.departure_date == overrides.c.departure_date)
-    final_cell = sa.func.substr(curve.sales, 1, curves.CELL.itemsize, type_=sa.LargeBinary).label("actual")
+    final_cell = sa.func.substr(curve.sales, 1, packing.SOLD.cell.itemsize, type_=sa.LargeBinary).label("actual")
     names = (sales.series.c[name] for name in series.NAMES)
     select = sa.select(overrides, *names, in_force.standing(past).label("standing"), final_cell)
     select = select.select_from(overrides.join(sales.series).outerjoin(sales.curves, its_curve))
     found = bulk.read(conn, select.where(in_force.made(past), *conditions).order_by(overrides.c.id.desc()))
-    finals = pl.lit(np.ravel(curves.unpack(found["actual"].to_list(), 1))).replace(curves.UNKNOWN, None)
+    finals = pl.lit(np.ravel(packing.SOLD.unpack(found["actual"].to_list(), 1))).replace(packing.UNKNOWN, None)
     ended, departed, last_day = ~pl.col("standing"), pl.col("departure_date") <= as_of, pl.col("expires_on")
     return found.with_columns(actual=pl.when(departed).then(finals)).with_columns(
         override_error=pl.col("override") - pl.col("actual"),
