@@ -1,9 +1,12 @@
 """Frames as CSV or XLSX."""
 
 import codecs
+import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -18,6 +21,7 @@ Frames = pl.DataFrame | Iterable[pl.DataFrame]
 FORMULA = r"'*\s*[=+\-@＝＋－＠]"
 """How text starts that a spreadsheet would run. A CSV file puts an apostrophe before it, which imports take off."""
 
+_one_workbook = threading.Lock()  # at a time, since a full sheet takes gigabytes of memory
 _SHEET_ROWS = 1_048_575
 _CELL_FORMATS = {pl.String: "@", pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm"}
 
@@ -25,12 +29,12 @@ _CELL_FORMATS = {pl.String: "@", pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd
 def write(frames: Frames, path: Path) -> int:
     """Write a workbook if `path` ends in .xlsx, and CSV otherwise. Returns the number of rows.
 
-    An existing file is left as it was unless all of `frames` could be read.
+    The file appears only when it is complete. Until then, and after any failure, an earlier one stays as it was.
     """
-    with tempfile.TemporaryFile() as body:
+    with tempfile.TemporaryFile() as body:  # it has no name, so nothing is left of it if the process is killed
         rows = render(frames, "xlsx" if path.suffix.lower() == ".xlsx" else "csv", body)
         try:
-            with path.open("wb") as out:
+            with path.open("wb") if path.exists() and not path.is_file() else _replacing(path.resolve()) as out:
                 shutil.copyfileobj(body, out)
         except OSError as error:
             raise Invalid(f"Cannot write {path}: {error.strerror}.") from error
@@ -44,6 +48,19 @@ def render(frames: Frames, file_format: Format, out: IO[bytes]) -> int:
     """
     parts = map(_flat, [frames] if isinstance(frames, pl.DataFrame) else frames)
     return _workbook(parts, out) if file_format == "xlsx" else _csv(parts, out)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file beside `path`, which takes its place and its permissions once it is written."""
+    with tempfile.TemporaryDirectory(prefix=".paxcast-", dir=path.parent) as folder:
+        with (partial := Path(folder, path.name)).open("wb") as out:
+            yield out
+            out.flush()
+            os.fsync(out.fileno())
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
@@ -81,8 +98,9 @@ def _workbook(frames: Iterator[pl.DataFrame], out: IO[bytes]) -> int:
     table = pl.concat(parts, how="vertical_relaxed")
     table = table.with_columns(cs.by_dtype(pl.Float32).cast(pl.String).cast(pl.Float64))  # 0.1, not 0.100000001
 
-    options = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
-    with xlsxwriter.Workbook(out, options) as book:
+    # Unless it works in memory, XlsxWriter puts the cells in named temporary files, which a killed process leaves.
+    options = {"in_memory": True, "remove_timezone": True, "nan_inf_to_errors": True}
+    with _one_workbook, xlsxwriter.Workbook(out, options) as book:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, _write_text)
         for position, (name, dtype) in enumerate(table.schema.items()):
