@@ -24,7 +24,7 @@ def span(dates: pl.Series) -> tuple[date, date] | None:
     """The first and the last day of the body of `dates`, one for each row. Days after today are passed over."""
     counted = dates.drop_nulls().alias("day").value_counts()
     last = latest(counted)
-    return last and (min(earliest(counted), last), last)
+    return (min(earliest(counted), last), last) if last else None
 
 
 def latest(counted: pl.DataFrame) -> date | None:

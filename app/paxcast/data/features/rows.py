@@ -23,8 +23,7 @@ COUNT_BY_DAY = sa.select(_ROW.as_of, sa.func.count().label("rows")).group_by(_RO
 def days(conn: sa.Connection) -> dict[date, int]:
     """The number of rows on each date, in order, but for those in the future and for strays at either end."""
     body = dating.stored_span(conn, COUNT_BY_DAY, changes.last_possible_day(conn, "features"))
-    counted = conn.execute(COUNT_BY_DAY.where(_ROW.as_of.between(*body)).order_by(_ROW.as_of)) if body else []
-    return {row.as_of: row.rows for row in counted}
+    return dict(bulk.read(conn, COUNT_BY_DAY.where(_ROW.as_of.between(*body))).sort("as_of").rows()) if body else {}
 
 
 def batches(

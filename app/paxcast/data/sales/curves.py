@@ -45,8 +45,8 @@ class Curves:
         """Without the observations made after `day`, and the departures that had none by then."""
         days_left = (self.departure_date - np.datetime64(day)).astype(int)
         is_later = np.arange(self.sales.shape[1]) < days_left[:, None]
-        is_observed = ~(is_later | np.isnan(self.sales)).all(axis=1)
-        known, is_later = self.take(is_observed), is_later[is_observed]
+        observed = np.flatnonzero(~(is_later | np.isnan(self.sales)).all(axis=1))
+        known, is_later = self.take(observed), is_later[observed]
         for matrix in known._matrices().values():
             matrix[is_later] = np.nan
         return known

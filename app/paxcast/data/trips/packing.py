@@ -37,7 +37,7 @@ RECORD = np.dtype(
 )
 FIELDS = tuple(RECORD.fields or ())
 _LINES = {"trip_id": "trip_ids", "ticket_number": "tickets"}  # text fields, and the columns that hold a line per trip
-CODED = pl.Schema({**dict.fromkeys(["passenger_id", *_LINES], pl.String), **pl.DataFrame(np.empty(0, RECORD)).schema})
+CODED = pl.Schema(dict.fromkeys(["passenger_id", *_LINES], pl.String()) | pl.DataFrame(np.empty(0, RECORD)).schema)
 _BUCKETS = 4096
 _NANOSECONDS = 10**9
 

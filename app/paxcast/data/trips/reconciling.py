@@ -27,8 +27,8 @@ class Outcome:
 def reconcile(stored: pl.DataFrame, incoming: pl.DataFrame) -> Outcome:
     """Both are coded frames with `refunded`. `incoming` also has `unflown` and `ticket_total`."""
     pairs, columns = matching.pairs(stored, incoming), stored.columns
-    totals = incoming.drop_nulls(["ticket_number", "ticket_total"]).group_by(ticket="ticket_number")
-    totals = totals.agg(pl.col("ticket_total").max())
+    shares = incoming.drop_nulls(["ticket_number", "ticket_total"])
+    totals = shares.group_by(ticket="ticket_number").agg(pl.col("ticket_total").max())
     unpaired = stored.with_row_index("old").join(pairs, on="old", how="anti")
     coupons = unpaired.filter(_TICKET.is_in(totals["ticket"].implode())) if totals.height else unpaired.clear()
     old, new = stored[pairs["old"]], incoming[pairs["new"]]
