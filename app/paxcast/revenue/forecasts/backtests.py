@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import polars as pl
 from sqlalchemy import Connection, delete, insert, select
 
-from paxcast.data.sales.series import NAMES
+from paxcast.data.sales.series import TRIP_NAMES
 from paxcast.platform import clock
 from paxcast.platform.errors import Conflict, NotFound, TooLarge
 from paxcast.platform.jobs.context import Job, JobKind, Save
@@ -26,7 +26,7 @@ from paxcast_models.progress import stage
 KEPT = 10
 USUAL_DAYS = 90
 MAX_ROWS = 20_000_000
-COLUMNS = [*NAMES, "departure_date", "days_before", "method", "forecast", "low", "high", "actual"]
+COLUMNS = [*TRIP_NAMES, "departure_date", "days_before", "method", "forecast", "low", "high", "actual"]
 _ROWS_PER_PART = 250_000
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 from sqlalchemy import Connection, select
 
-from paxcast.data.sales.series import NAMES
+from paxcast.data.sales.series import TRIP_NAMES
 from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.store import derived
 from paxcast.platform.store.memory import remember
@@ -23,7 +23,7 @@ from paxcast_models.booking.seasons import day_number
 from paxcast_models.booking.sponsors import THIN
 
 COLUMNS = [name for name in Forecast.model_fields if not name.startswith("override")]
-ORDER = [*NAMES, "departure_date"]
+ORDER = [*TRIP_NAMES, "departure_date"]
 
 _ROWS, _MARKETS = "forecast rows", "forecast markets"  # kept together: rows, and the stamps of the markets in them
 _FEW_MARKETS = 4
