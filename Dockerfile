@@ -11,7 +11,9 @@ COPY migrations migrations
 RUN uv sync --locked --no-dev --no-editable
 
 FROM python:3.12-slim
-RUN useradd --create-home --uid 10001 paxcast
+# The data folder belongs to the user, so that a volume mounted on it does too.
+RUN useradd --create-home --uid 10001 paxcast \
+    && runuser -u paxcast -- mkdir -p -m 700 /home/paxcast/.local/share/paxcast
 COPY --from=build /opt/paxcast /opt/paxcast
 ENV PATH=/opt/paxcast/bin:$PATH PYTHONUNBUFFERED=1
 USER 10001

@@ -4,10 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import httpx2
 import psutil
@@ -19,7 +21,8 @@ from paxcast.loyalty.schemas import PassengerTraining
 from paxcast.platform.store.database import open_database
 from paxcast.revenue.forecasts.schemas import TrainForecasts
 from paxcast_models.simulation import simulate_sales, simulate_trips
-from tests.conftest import ADMIN_KEY, new_database, run_job, until
+from tests.conftest import ADMIN_KEY, POSTGRES, new_database, run_job, until
+from tests.trials.servers import Server
 
 LONG = bool(os.environ.get("PAXCAST_LONG_TRIALS"))
 JOBS = "/v1/admin/training-jobs"
@@ -38,12 +41,12 @@ def finished(http, job_id):
 
 
 class Process(psutil.Popen):
-    """`paxcast ARGUMENTS`, with everything that it prints kept in a file."""
+    """`python ARGUMENTS`, with everything that it prints kept in a file."""
 
     def __init__(self, arguments, environment, log):
         self.log = log
         with log.open("w") as out:
-            command = [sys.executable, "-m", "paxcast", *arguments]
+            command = [sys.executable, *arguments]
             super().__init__(command, env=os.environ | environment, stdout=out, stderr=subprocess.STDOUT)
 
     def events(self, name):
@@ -61,11 +64,12 @@ class Deployment:
 
     def __init__(self, url, folder, stack):
         self.url, self._folder, self._stack = url, folder, stack
-        self.processes = []
+        self.processes, self.python, self.environment = [], ["-m", "paxcast"], {}
 
     def start(self, *arguments, **environment):
         settings = {"PAXCAST_DATABASE_URL": self.url, "PAXCAST_ADMIN_KEY": ADMIN_KEY, "PYTHONUNBUFFERED": "1"}
-        process = Process(arguments, settings | environment, self._folder / f"{len(self.processes)}.log")
+        log = self._folder / f"{len(self.processes)}.log"
+        process = Process([*self.python, *arguments], settings | self.environment | environment, log)
         self.processes.append(process)
         self._stack.callback(_end, process)
         return process
@@ -148,6 +152,17 @@ def trained_url(migrated_url, tmp_path_factory):
             for settings in (TrainForecasts(), PassengerTraining(method="bpnn")):
                 assert run_job(db, settings).reason is None
         yield url
+
+
+@pytest.fixture(scope="session")
+def server():
+    if not POSTGRES:
+        pytest.skip("needs PostgreSQL: make test-postgres")
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder))
+        server.start()
+        yield server
+        server.stop()
 
 
 @pytest.fixture

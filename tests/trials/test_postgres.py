@@ -1,52 +1,12 @@
 """What an operator does to PostgreSQL: restart it, back it up, and move to it. These use a server of their own."""
 
-import os
-import socket
-import subprocess
-import tempfile
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 from paxcast.platform.store.database import open_database
-from tests.conftest import POSTGRES, admin_client, copy_store
+from tests.conftest import admin_client, copy_store
 from tests.trials.conftest import JOBS, LONG, Deployment, finished, under_load, until, usual_reads
-
-pytestmark = pytest.mark.skipif(not POSTGRES, reason="needs PostgreSQL: make test-postgres")
-
-
-class Server:
-    def __init__(self, folder):
-        self.folder, self.programs = folder, max(Path("/usr/lib/postgresql").glob("*/bin"))
-        self.owner = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
-        folder.chmod(0o777)
-        self.run("initdb", "--auth=trust", "--username=paxcast", "--encoding=UTF8", "--no-sync", "data")
-
-    def url(self, database="postgres"):
-        return f"postgresql://paxcast@127.0.0.1:{self.port}/{database}"
-
-    def run(self, program, *arguments):
-        command = [self.programs / program, *arguments]
-        subprocess.run(command, cwd=self.folder, user=self.owner, env={}, check=True, stdout=subprocess.DEVNULL)
-
-    def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
-        self.run("pg_ctl", "start", "--pgdata=data", "--log=log", f"--options={options}")
-
-    def stop(self, mode="fast"):
-        self.run("pg_ctl", "stop", "--pgdata=data", f"--mode={mode}")
-
-
-@pytest.fixture(scope="module")
-def server():
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder))
-        server.start()
-        yield server
-        server.stop()
 
 
 def answers(url):
@@ -66,6 +26,41 @@ def test_a_restored_backup_gives_the_same_answers(server, own_url):
     server.run("createdb", f"--maintenance-db={own_url}", "restored")
     server.run("pg_restore", "--no-owner", f"--dbname={server.url('restored')}", "backup")
     assert answers(server.url("restored")) == answers(own_url)
+
+
+def test_a_restore_under_running_processes_never_serves_old_figures(server, trained_url, tmp_path):
+    server.execute("CREATE DATABASE live")
+    url = server.url("live")
+    copy_store(trained_url, url)
+    with ExitStack() as stack:
+        deployment = Deployment(url, tmp_path, stack)
+        watching, _ = deployment.api().http, deployment.workers(1)
+        importing = stack.enter_context(admin_client(stack.enter_context(open_database(url))))
+        read = usual_reads(watching)[0]
+        departure = read().json()["results"][-1]
+        names = {name: departure[name] for name in ("service", "origin", "destination", "cabin", "departure_date")}
+
+        def sell(extra):
+            row = {"days_before": departure["days_before"], "cumulative_sales": departure["sales_in_hand"] + extra}
+            importing.post("/v1/sales", json=[names | row]).raise_for_status()
+
+        def extra_sold():
+            return read().json()["results"][-1]["sales_in_hand"] - departure["sales_in_hand"]
+
+        server.run("pg_dump", "--format=custom", "--file=live.dump", url)
+        sell(1)
+        assert extra_sold() == 1
+        restore = ["pg_restore", "--clean", f"--dbname={url}", "live.dump"]
+        server.run(*restore)
+        sell(2)  # as many changes as before the restore
+        assert extra_sold() == 2
+
+        with under_load([read], pause=0.005) as load:
+            server.run(*restore)
+        assert set(load.statuses) <= {200, 503}
+        assert extra_sold() == 0
+        job = watching.post(JOBS, json={"kind": "forecasts"}).json()
+        assert finished(watching, job["id"])["status"] == "succeeded"
 
 
 def test_a_restart_under_load_gives_only_503s_and_then_recovery(server, own_url, tmp_path):

@@ -14,8 +14,11 @@ from tests.trials.conftest import CSV, JOBS, PASSENGERS, finished, until
 def test_the_first_key_is_shown_once_and_logs_hold_no_secrets(deployment):
     first = deployment.api("--worker", PAXCAST_ADMIN_KEY="")
     (key,) = re.findall(r"pax_\S+", first.log.read_text())
+    assert f"Paxcast is serving {first.http.base_url.join('/console')}" in first.log.read_text()
     assert first.http.get("/v1/models").status_code == 401
-    first.terminate()
+    first.await_event("worker started")
+    first.kill()
+    until(lambda: first.events("worker stopped"))  # it does not outlive its server
 
     again = deployment.api("--worker", PAXCAST_ADMIN_KEY="")
     http, passenger = again.http, PASSENGERS["passenger_ids"][0]

@@ -10,13 +10,15 @@ from paxcast.platform.errors import TimedOut, TooLarge
 
 SMALL = 1 << 20  # bytes: the usual limit, and the most that is held in memory
 SILENCE_SECONDS = 20  # the longest that a sender may pause; one who keeps sending may take any time
-KEYLESS_SECONDS = 30  # for the whole body of a caller who has shown no key
+KEYLESS_SECONDS, KEYLESS_BYTES = 30, 64 << 10  # for the whole body of a caller who has shown no key
 
 
 async def receive(request: Request, body: IO[bytes], max_bytes: int, *, keyless: bool) -> int:
     """Write the body to `body` and return its size. It is refused as soon as it is declared or found too long."""
 
     def check(size: int) -> None:
+        if keyless and size > KEYLESS_BYTES:
+            raise TooLarge(f"Without a key, a body may have {KEYLESS_BYTES >> 10} KiB.")
         if size > max_bytes:
             raise TooLarge(f"The body is larger than this route's limit of {max_bytes >> 20:,} MiB.")
 

@@ -9,6 +9,7 @@ from sqlalchemy import text
 from paxcast.data.calendars import service as calendars
 from paxcast.platform import logs
 from paxcast.platform.http import capacity
+from tests.conftest import POSTGRES
 
 JSON = {"Content-Type": "application/json"}
 
@@ -35,6 +36,10 @@ def assert_problem(answer, status, words):
 def test_a_faulty_body_gets_a_problem_document(client, body, headers, status, words):
     content = iter(body) if isinstance(body, list) else body
     assert_problem(client.post("/v1/admin/keys", content=content, headers=headers), status, words)
+
+
+def test_a_caller_with_no_key_may_send_little(client):
+    assert client.post("/console/sign-in", data={"key": "x" * 100_000}).status_code == 413
 
 
 def test_page_size_is_limited(client):
@@ -73,6 +78,14 @@ def test_readiness_tells_the_truth(client, db):
         conn.execute(text("UPDATE paxcast_version SET version_num = '9999'"))
     assert_problem(client.get("/readyz"), 503, "newer Paxcast")
     assert client.get("/healthz").status_code == 200
+
+
+@pytest.mark.skipif(not POSTGRES, reason="a SQLite file is restored whole")
+def test_a_store_that_is_being_restored_answers_nothing(client, db):
+    with db.write() as conn:
+        conn.execute(text("ALTER TABLE revisions DROP CONSTRAINT pk_revisions"))  # as pg_restore --clean begins
+    for route in ("/readyz", "/v1/models", "/v1/sales"):
+        assert_problem(client.get(route), 503, "being restored")
 
 
 def test_the_api_documentation_needs_no_other_host(client):

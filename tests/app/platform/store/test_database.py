@@ -14,12 +14,13 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
 import paxcast_migrations
+from paxcast.data.sales.tables import series
 from paxcast.entry.tables import metadata
-from paxcast.platform.errors import Invalid
-from paxcast.platform.store import derived, revisions
+from paxcast.platform.errors import Conflict, Invalid, Unavailable
+from paxcast.platform.store import derived, faults, revisions
 from paxcast.platform.store.database import open_database
 from paxcast.platform.store.memory import remember
-from tests.conftest import new_database
+from tests.conftest import copy_store, new_database
 
 
 def test_migrations_match_the_tables(db):
@@ -56,6 +57,44 @@ def test_a_wrong_url_is_refused_without_repeating_it(url):
     with pytest.raises(Invalid) as refusal, open_database(url):
         pass
     assert "hunter2" not in str(refusal.value)
+
+
+def test_an_old_sqlite_is_refused_with_the_version_that_is_needed(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(Conflict, match=r"needs SQLite 3\.35"), open_database(f"sqlite:///{tmp_path}/paxcast.db"):
+        pass
+    assert not (tmp_path / "paxcast.db").exists()
+
+
+def test_a_file_that_is_no_database_is_named_as_such_and_left_alone(tmp_path):
+    file = tmp_path / "sales.csv"
+    file.write_text("service,departure_date\n")
+    with pytest.raises(Unavailable, match="not a SQLite"), faults.explained(), open_database(f"sqlite:///{file}"):
+        pass
+    assert file.read_text() == "service,departure_date\n"
+
+
+def test_a_revision_never_comes_round_again(db):
+    seen = []
+    for _ in range(2):
+        with db.write() as conn:
+            conn.execute(text("DELETE FROM revisions"))  # as a restore takes them back
+            seen += [revisions.bump(conn, "sales"), revisions.bump(conn, "sales")]
+    assert seen == sorted(set(seen))
+
+
+def test_a_copy_hands_out_no_id_that_its_source_has_used(db, database_url, tmp_path):
+    def add_series(conn):
+        names = {column.name: "" for column in series.c if not column.primary_key} | {"revision": 1}
+        return conn.execute(series.insert().values(names).returning(series.c.id)).scalar_one()
+
+    with db.write() as conn:
+        gone = add_series(conn)
+        conn.execute(series.delete())
+    with new_database(tmp_path) as url:
+        copy_store(database_url, url)
+        with open_database(url) as copy, copy.write() as conn:
+            assert add_series(conn) > gone
 
 
 def test_a_reader_keeps_its_snapshot(db):
