@@ -104,7 +104,7 @@ class Cases:
 
     def in_units(self, values: np.ndarray, chosen: np.ndarray | slice = np.s_[:]) -> np.ndarray:
         """Figures (..., cases) from the curves, of all cases or the `chosen`, as methods see them."""
-        return values if self.unit is None else np.asarray(values / self.unit[chosen])
+        return values if self.unit is None else np.asarray(values / self.unit[chosen], np.float32)
 
     def restored(self, values: np.ndarray) -> np.ndarray:
         """Figures (..., cases) from a method, in the case's own tickets or money."""
@@ -136,6 +136,17 @@ class Cases:
         """The same for the case's weekday, or for any if the series has never run on it."""
         past = self.curves.finished_by_weekday.latest(self.weekly_group, self.origin, n, self.origin)
         return past if (past[0] != NONE).all() else np.where(past[0] != NONE, past, self.recent(n))
+
+    @cached_property
+    def counterpart_week(self) -> np.ndarray:
+        """The departures (7, cases) around the day that corresponds to this one last year, which is in the middle."""
+        days = self.curves.seasons.counterpart[self.departure] + np.arange(-3, 4)[:, None]
+        return self.curves.departed_on(self.source, days, self.origin)
+
+    @cached_property
+    def has_last_year(self) -> np.ndarray:
+        """Whether any of those ran. Holidays count only then: without an example, their effect is a guess."""
+        return np.asarray((self.counterpart_week != NONE).any(axis=0))
 
     @cached_property
     def weekly_group(self) -> np.ndarray:

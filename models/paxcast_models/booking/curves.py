@@ -86,7 +86,7 @@ class Curves:
         self._stated_closed = None if closed is None else _by_lead(closed, self.leads)
         self.in_money: Curves | None = None
         if revenue is not None:
-            self.in_money = self._measured_in(_by_lead(revenue, self.leads))
+            self.in_money = self._measured_in(_by_lead(revenue, self.leads, np.float64))  # keeps the cents
 
     def _measured_in(self, revenue: np.ndarray) -> "Curves":
         """The same departures with revenue in the place of sales, so that every method can forecast it."""
@@ -218,9 +218,9 @@ class Curves:
         return np.asarray(np.minimum(lead, self.leads).astype(np.int64) * len(self.day) + departures)
 
 
-def _by_lead(values: np.ndarray, leads: int) -> np.ndarray:
+def _by_lead(values: np.ndarray, leads: int, dtype: type = np.float32) -> np.ndarray:
     """Transpose to (leads, departures), with a blank lead and a blank departure added."""
-    result = np.full((leads + 1, len(values) + 1), np.nan, np.float32)
+    result = np.full((leads + 1, len(values) + 1), np.nan, dtype)
     result[: values.shape[1], :-1] = values.T
     return result
 

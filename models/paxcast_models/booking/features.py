@@ -162,7 +162,8 @@ def _seasonal_gaps(cases: Cases, growths: Columns, usual: np.ndarray, pickup: np
 
 
 def _from_holiday(cases: Cases) -> np.ndarray:
-    return first_known(cases.curves.seasons.from_holiday[cases.departure], _NO_HOLIDAY)
+    days = cases.curves.seasons.from_holiday[cases.departure]
+    return np.where(cases.has_last_year & ~np.isnan(days), days, _NO_HOLIDAY)
 
 
 def _prior_effect(linear: Columns, lead: np.ndarray) -> np.ndarray:

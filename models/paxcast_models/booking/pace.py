@@ -57,7 +57,7 @@ def last_year(cases: Cases) -> Columns:
     """Growths: how last year's counterpart, and the week around it, sold compared with the weeks before them."""
     curves, source, origin = cases.curves, cases.source, cases.origin
     counterpart, aligned = curves.seasons.counterpart[cases.departure], curves.seasons.aligned[cases.departure]
-    week = cases.pickups(curves.departed_on(source, counterpart + np.arange(-3, 4)[:, None], origin))
+    week = cases.pickups(cases.counterpart_week)
     then = np.minimum(counterpart - cases.lead, origin)
     weekdays = curves.finished_by_weekday.latest(source * 7 + weekday(counterpart), then, WEEKS, origin)
     lift = log_ratio(week[3], mean(cases.pickups(weekdays)))

@@ -74,7 +74,8 @@ def _calendar_factor(cases: Cases, past: np.ndarray) -> np.ndarray:
     factor = 1 + np.abs(cases.origin - curves.day.take(past)).astype(np.float32) / AGEING
     for kind, unlike in ((curves.weekday, OTHER_WEEKDAY), (curves.seasons.long_weekend, OTHER_END_OF_WEEK)):
         factor *= np.where(kind.take(past) != kind[cases.departure], np.float32(unlike), 1)
-    return np.asarray(factor * np.where(near.take(past) != near[cases.departure], np.float32(OTHER_SEASON), 1))
+    other_season = (near.take(past) != near[cases.departure]) & cases.has_last_year
+    return np.asarray(factor * np.where(other_season, np.float32(OTHER_SEASON), 1))
 
 
 def _root(values: np.ndarray) -> np.ndarray:
