@@ -45,6 +45,13 @@ PRIOR_EFFECTS = {
 These are the effects that rail, air, hotel and simulated curves agree on.
 """
 
+FARE_EFFECTS = {
+    "growth_fare_on_weekday": (-0.1, -0.1),
+    "growth_fare_in_month": (-0.1, -0.1),
+    "growth_fare_change_7": (-0.2, -0.2),
+}
+"""The same for fares, from rail curves. They hold for tickets only: a dear fare sells fewer, but earns more on each."""
+
 _MARKET_WIDE = (
     "in_hand",
     "month_in_hand",
@@ -111,7 +118,7 @@ class Features:
             "fill": cases.in_hand / (top + 1),
             "from_holiday": _from_holiday(cases),
         } | {name: growths[name] for name in _AS_CONTEXT}
-        guess = cases.in_hand + pickup + np.where(from_finals, 0, _prior_effect(linear, cases.lead)) * scale
+        guess = cases.in_hand + pickup + np.where(from_finals, 0, _prior_effect(linear, cases)) * scale
         return cls(cases, seats, similar, guess, scale, ceiling, from_finals, linear, _filled(context))
 
     @cached_property
@@ -166,12 +173,11 @@ def _from_holiday(cases: Cases) -> np.ndarray:
     return np.where(cases.has_last_year & ~np.isnan(days), days, _NO_HOLIDAY)
 
 
-def _prior_effect(linear: Columns, lead: np.ndarray) -> np.ndarray:
-    strengths = np.array([linear[name] for name in PRIOR_EFFECTS]).clip(-_STRONGEST, _STRONGEST)
-    near, far = (
-        (np.array(effects)[:, None] * strengths).sum(axis=0) for effects in zip(*PRIOR_EFFECTS.values(), strict=True)
-    )
-    return np.asarray(near + (far - near) * np.minimum(np.log(lead) / np.log(_FAR_LEAD), 1))
+def _prior_effect(linear: Columns, cases: Cases) -> np.ndarray:
+    effects = PRIOR_EFFECTS | (FARE_EFFECTS if cases.unit is None else {})
+    strengths = np.array([linear[name] for name in effects]).clip(-_STRONGEST, _STRONGEST)
+    near, far = ((np.array(each)[:, None] * strengths).sum(axis=0) for each in zip(*effects.values(), strict=True))
+    return np.asarray(near + (far - near) * np.minimum(np.log(cases.lead) / np.log(_FAR_LEAD), 1))
 
 
 def _filled(columns: Columns) -> Columns:
