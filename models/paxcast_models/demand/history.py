@@ -56,7 +56,7 @@ class History:
         departure = np.full(dates.shape, NONE)
         departure[:, :PAST] = curves.listed_on(source[:, None], dates[:, :PAST])
         departure[self.row, self.column] = cases.departure
-        self.has_past = curves.learnable[departure[:, :PAST]].any(axis=1)
+        self._past = departure[:, :PAST]
 
         sales, closed, snapshot = (
             np.ascontiguousarray(np.moveaxis(values[:-1].take(departure, axis=1), 0, 2))
@@ -72,31 +72,36 @@ class History:
         self.days = SellingDays.of(sales, closed, inventory, weekday(dates))
 
     def demand(self) -> Demand:
-        """On a ladder, a class gets the customers for whom it is the dearest acceptable fare."""
+        """Of each case. On a ladder, a class gets the customers for whom it is the dearest acceptable fare."""
+        return self._demand(self.row, self.column, self.cases.lead, self.cases.sold)
+
+    def turned_away(self) -> tuple[np.ndarray, np.ndarray]:
+        """The series' own past departures, as numbered in the curves, and the demand that each refused."""
+        curves = self.cases.curves
+        row, column = np.nonzero(curves.learnable[self._past] & (curves.series[self._past] == self.series[:, None]))
+        departure = self._past[row, column]
+        return departure, self._demand(row, column, np.zeros(len(row), int), curves.finals[departure]).lost
+
+    def _demand(self, row: np.ndarray, column: np.ndarray, lead: np.ndarray, sold: np.ndarray) -> Demand:
         frat5 = np.full(len(self.series), np.nan)
         np.fmax.at(frat5, self.row, self.cases.curves.frat5[self.cases.departure])
-        found = [
-            (rows, ladders.willing(self._fares[rows], frat5[rows[-1]]))
-            for rows in self._journeys
-            if frat5[rows[-1]] > 1
-        ]
-        pooled, share = np.arange(len(self.series)), np.ones(len(self.series))
-        for rows, willing in found:
-            pooled[rows], share[rows] = rows[-1], np.diff(willing, prepend=0)
-        row, share = pooled[self.row], share[self.row]
-        together = groups(row, self.column)
-        in_hand = np.bincount(together, self.cases.sold)[together]
-
+        pooled, shares, found = np.arange(len(self.series)), np.ones(len(self.series)), []
+        for rows in (rows for rows in self._journeys if frat5[rows[-1]] > 1):
+            willing = ladders.willing(self._fares[rows] / self._fares[rows[-1]], frat5[rows[-1]])
+            pooled[rows], shares[rows] = rows[-1], np.diff(willing, prepend=0)
+            found.append((rows, willing))
         model = Unconstrained(ladders.pool(self.days, found) if found else self.days)
-        whole = model.demand(row, self.column, self.cases.lead, in_hand)
+
+        has_past = self.cases.curves.learnable[self._past].any(axis=1)[pooled[row]]
+        share, together = np.where(has_past, shares[row], np.nan), groups(pooled[row], column)
+        whole = model.demand(pooled[row], column, lead, np.bincount(together, sold)[together])
         shared = np.where(share < 1, whole.deviation, whole.shared_deviation)
-        share = np.where(self.has_past[row], share, np.nan)
         return Demand(
             whole.by_day * share[:, None],
             whole.deviation * share,
             shared * share,
             whole.lost * share,
-            whole.known & self.has_past[row],
+            whole.known & has_past,
         )
 
     def looks_like_ladder(self) -> np.ndarray:

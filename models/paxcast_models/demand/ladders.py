@@ -10,9 +10,9 @@ LADDER_SHARE = 0.2  # dearer classes that sell less than this share of their usu
 LADDER_EVIDENCE = 20  # tickets that they would have sold on those days, had they customers of their own
 
 
-def willing(fares: np.ndarray, frat5: float) -> np.ndarray:
-    """The share of the customers for the lowest of `fares` who would pay each."""
-    return np.asarray(0.5 ** ((fares / fares.min() - 1) / (frat5 - 1))).clip(1e-6)
+def willing(multiple: np.ndarray, frat5: np.ndarray | float) -> np.ndarray:
+    """The share of the customers for the lowest fare who would pay that `multiple` of it."""
+    return np.asarray(0.5 ** ((multiple - 1) / (frat5 - 1))).clip(1e-6)
 
 
 def pool(days: SellingDays, ladders: list[tuple[np.ndarray, np.ndarray]]) -> SellingDays:
