@@ -25,6 +25,8 @@ from paxcast.revenue.forecasts import routes as forecasts
 from paxcast.revenue.forecasts.departures import routes as departures
 from paxcast.revenue.forecasts.issued import routes as issued
 from paxcast.revenue.forecasts.overrides import routes as overrides
+from paxcast.revenue.forecasts.totals import routes as totals
+from paxcast.revenue.legs import routes as legs
 
 ROUTERS = [  # tried in this order, so the busiest come first
     passengers.router,
@@ -33,6 +35,8 @@ ROUTERS = [  # tried in this order, so the busiest come first
     exports.router,
     data.router,
     departures.router,
+    totals.router,
+    legs.router,
     issued.router,
     overrides.router,
     alerts.router,

@@ -24,7 +24,10 @@ from paxcast.platform import logs
 from paxcast.platform.auth import commands as auth
 from paxcast.platform.jobs import commands as jobs
 from paxcast.revenue.forecasts import commands as forecasts
+from paxcast.revenue.forecasts.departures import commands as departures
 from paxcast.revenue.forecasts.overrides import commands as overrides
+from paxcast.revenue.forecasts.totals import commands as totals
+from paxcast.revenue.legs import commands as legs
 from paxcast_models.errors import PaxcastError, Remedy
 
 app = typer.Typer(
@@ -38,6 +41,9 @@ export = typer.Typer(help="Write stored data to a file.")
 
 app.command()(demo.demo)
 app.command()(serving(forecasts.forecast))
+app.command()(serving(totals.totals))
+app.command()(serving(legs.legs))
+app.command()(serving(departures.departures))
 app.command()(forecasts.backtest)
 app.command()(forecasts.borrow)
 train.command("forecasts")(forecasts.train)

@@ -10,7 +10,7 @@ from paxcast.platform.jobs.context import JobKind
 from paxcast.revenue.alerts import detection as alerts
 from paxcast.revenue.forecasts.backtests import BACKTEST
 from paxcast.revenue.forecasts.issued import service as issued
-from paxcast.revenue.forecasts.open_departures import REFRESH
+from paxcast.revenue.forecasts.service import REFRESH
 from paxcast.revenue.forecasts.training import TRAINING
 
 _ALL: list[JobKind[Any]] = [

@@ -43,13 +43,6 @@ def export_forecasts(query: Annotated[schemas.ForecastExport, Query()], db: Db) 
         return download(service.with_overrides(conn, query), "forecasts", query.format)
 
 
-@router.get("/v1/forecasts/totals", response_model_exclude_unset=True)
-def total_forecasts(query: Annotated[schemas.TotalsQuery, Query()], db: Db) -> schemas.TotalsPage:
-    """Expected sales by day, market, service or cabin. Repeat `by` to combine them."""
-    with db.read() as conn:
-        return schemas.TotalsPage(**service.page(conn, query, service.totals(conn, query)))
-
-
 @router.get("/v1/forecasts/departure")
 def explain_forecast(query: Annotated[schemas.DepartureQuery, Query()], db: Db) -> schemas.DepartureDetail:
     """One departure: its expected path, the past departures used with their weights, and every method's answer."""

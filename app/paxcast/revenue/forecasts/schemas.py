@@ -1,6 +1,7 @@
 """What callers ask about forecasts, and what they get back."""
 
 from datetime import date, datetime
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -31,7 +32,7 @@ class Question(SeriesFilter, Strict):
     as_of: Day | None = Field(
         None, description="The last day whose data may be used. By default, the latest with data."
     )
-    method: Method = AUTO
+    method: Method | None = Field(None, description="By default, the one that the active model was trained to serve.")
     level: Level = LEVEL
 
 
@@ -55,12 +56,6 @@ class ForecastExport(ForecastFilter):
     format: Format = "csv"
 
 
-class TotalsQuery(ForecastQuery):
-    by: list[Literal["departure_date", "market", "service", "cabin"]] = Field(
-        ["departure_date"], min_length=1, max_length=4
-    )
-
-
 class DepartureQuery(Question):
     departure_date: Day
 
@@ -72,6 +67,16 @@ class SeriesNames(BaseModel):
     cabin: str = Field(examples=["second"])
 
 
+class DepartureStatus(StrEnum):
+    SCHEDULED = "scheduled"
+    IMPLIED = "implied"
+    CANCELLED = "cancelled"
+    LEFT_FEED = "left_feed"
+
+
+LEFT_OUT = [DepartureStatus.CANCELLED.value, DepartureStatus.LEFT_FEED.value]  # of totals
+
+
 class Forecast(SeriesNames):
     departure_date: date
     days_before: int = Field(description="From `as_of` to departure.", examples=[7])
@@ -81,7 +86,7 @@ class Forecast(SeriesNames):
     high: float | None = Field(examples=[560.2])
     mean: float | None = Field(description="Expected final sales: the figure to add up.", examples=[514.9])
     sales_in_hand: int = Field(examples=[305])
-    snapshot_date: date = Field(description="The day of `sales_in_hand`: that of the last sound snapshot.")
+    snapshot_date: date | None = Field(description="The day of the last sound snapshot. Null if there is none yet.")
     glitch: bool = Field(description="A newer snapshot was plainly wrong, and was ignored.")
     usual_in_hand: float | None = Field(description="What the same weekday has usually sold by now.")
     usual_spread: float | None = Field(description="Its mean absolute deviation.")
@@ -95,12 +100,26 @@ class Forecast(SeriesNames):
     series_id: int
     override: float | None = Field(description="An analyst's figure. `forecast` stays the model's.")
     override_reason: str | None
+    fare_class: str = Field(examples=["Y"])
+    status: DepartureStatus = Field(
+        description="`implied` has no booking yet, and is known from the series' running pattern. "
+        "Totals leave out `cancelled` and `left_feed`, and `note` says why."
+    )
+    load_factor: float | None = Field(description="The forecast for its busiest leg, as a share of the seats.")
+    turned_away: float | None = Field(description="Expected passengers who find no seat, or find the fare closed.")
+    revenue_in_hand: float | None
+    revenue_forecast: float | None = Field(description="Final revenue, as likely to be above as below.")
+    revenue_low: float | None
+    revenue_high: float | None
+    revenue_mean: float | None = Field(description="Expected final revenue: the figure to add up.")
 
 
 class Answer(BaseModel):
     as_of: date
     level: float
-    model_version: int | None = Field(description="Null if the model was fitted for this answer.")
+    model_version: int | None = Field(description="Null if a stand-in was fitted for this answer.")
+    active_version: int | None = Field(description="It does not answer for a day before the last that it has seen.")
+    calendar_changed: bool = Field(description="Since `model_version` was trained. Train again if so.")
 
 
 class Paged(Answer):
@@ -110,24 +129,6 @@ class Paged(Answer):
 
 class ForecastPage(Paged):
     results: list[Forecast]
-
-
-class Total(BaseModel):
-    departure_date: date | None = None
-    origin: str | None = None
-    destination: str | None = None
-    service: str | None = None
-    cabin: str | None = None
-    departures: int
-    without_forecast: int = Field(description="Departures that count with their sales in hand, for lack of history.")
-    sales_in_hand: int
-    forecast: float = Field(description="The sum of the departures' means.")
-    capacity: int | None = Field(description="Null unless every departure has one.")
-    unconstrained_demand: float | None
-
-
-class TotalsPage(Paged):
-    results: list[Total]
 
 
 class Point(BaseModel):
@@ -162,7 +163,7 @@ class DepartureDetail(Answer):
     glitches: list[Point] = Field(description="Snapshots that were ignored.")
     path: list[PathPoint]
     similar: list[PastDeparture] = Field(
-        description="The past departures used, heaviest first; a lender's if borrowed."
+        description="The past departures used, heaviest first; a sponsor's if borrowed."
     )
     last_year: PastDeparture | None = Field(description="As far from the same holiday, or else 52 weeks earlier.")
     methods: list[MethodAnswer]
@@ -178,18 +179,23 @@ class CorrelationReport(BaseModel):
 
 class Sponsorship(Strict):
     series: SeriesFilter
-    lender: SeriesFilter | None = Field(description="Null to borrow from the market again.")
+    lender: SeriesFilter | None = Field(description="The sponsor. Null to borrow from the market again.")
+
+
+class NamedSeries(SeriesNames):
+    fare_class: str
 
 
 class StoredSponsorship(BaseModel):
-    series: SeriesNames
-    lender: SeriesNames
+    series: NamedSeries
+    lender: NamedSeries
 
 
 class TrainForecasts(JobSettings):
     kind: Literal["forecasts"] = "forecasts"
     as_of: Day | None = None
     seed: RowId = 0
+    method: Method = Field(AUTO, description="The method to serve when a question names none.")
 
 
 class RefreshForecasts(JobSettings):
@@ -215,6 +221,8 @@ class Score(BaseModel):
     mape: float | None
     bias: float | None = Field(description="Of the mean; above zero if it ran high.")
     coverage: float
+    revenue_wape: float | None = None
+    revenue_coverage: float | None = None
 
 
 class Backtest(BaseModel):

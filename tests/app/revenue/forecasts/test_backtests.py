@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from paxcast.platform.jobs.context import Job
-from paxcast.revenue.forecasts import backtests, markets, service
+from paxcast.revenue.forecasts import backtests, loading, service
 from paxcast.revenue.forecasts.schemas import BacktestSettings, ForecastFilter
 from paxcast_models import codec
 from tests.conftest import run_job, run_queued
@@ -30,7 +30,8 @@ def test_a_backtest_makes_the_forecasts_that_were_live_on_the_day(db):
                 conn, ForecastFilter(as_of=date(2025, 6, 13), departure_date=date(2025, 6, 20), method=method)
             )
         assert live.height
-        assert_frame_equal(rows.filter(method=method).drop("actual"), live.select(backtests.COLUMNS[:-1]))
+        shared = [name for name in rows.columns if name in live]
+        assert_frame_equal(rows.filter(method=method)[shared], live[shared])
 
 
 def test_shards_that_travel_to_other_workers_give_the_same_rows(db, monkeypatch):
@@ -40,7 +41,7 @@ def test_shards_that_travel_to_other_workers_give_the_same_rows(db, monkeypatch)
         return [codec.decode(codec.encode(output), gives) for output in outputs]
 
     expected = rows_of(db, **JUNE)
-    monkeypatch.setattr(markets, "SHARD_SERIES", 1)
+    monkeypatch.setattr(loading, "SHARD_SERIES", 1)
     monkeypatch.setattr(Job, "map", through_the_store)
     assert_frame_equal(rows_of(db, **JUNE), expected, check_exact=True)
 
@@ -59,6 +60,7 @@ def test_a_backtest_over_http_scores_the_rows_that_it_exports(db, client):
     assert score["wape"] == pytest.approx(
         (rows["forecast"] - rows["actual"]).abs().sum() / rows["actual"].sum(), abs=1e-4
     )
+    assert score["bias"] == pytest.approx((rows["mean"] - rows["actual"]).sum() / rows["actual"].sum(), abs=1e-4)
     assert client.get("/v1/backtests").json()["results"] == [summary]
 
 
@@ -89,7 +91,10 @@ def test_the_command_line_writes_forecasts_beside_actuals(cli, tmp_path, network
     )
     assert "Monday" in printed.stdout
     rows = list(csv.DictReader((tmp_path / "b.csv").read_text().splitlines()))
-    assert list(rows[0])[4:] == ["departure_date", "days_before", "method", "forecast", "low", "high", "actual"]
+    assert list(rows[0])[4:15] == [
+        *("departure_date", "days_before", "method", "forecast", "low", "high", "actual"),
+        *("mean", "scored", "revenue_forecast", "revenue_actual"),
+    ]
     finals = network.filter(pl.col("departure_date") >= date(2025, 6, 25), days_before=0)["cumulative_sales"]
     assert sum(int(row["actual"]) for row in rows) == 4 * finals.sum()
     assert "must be one of auto" in cli("backtest", "--methods", "magic", fails=True).stderr

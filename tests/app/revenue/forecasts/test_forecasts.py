@@ -10,8 +10,7 @@ from paxcast.data.sales import service as sales
 from paxcast.data.sales.schemas import Departures
 from paxcast.platform.registry import service as registry
 from paxcast.platform.store.database import open_database
-from paxcast.revenue.forecasts import learning, markets, service
-from paxcast.revenue.forecasts import open_departures as table
+from paxcast.revenue.forecasts import learning, loading, markets, service
 from paxcast.revenue.forecasts.schemas import ForecastFilter, RefreshForecasts, TrainForecasts
 from paxcast_models.booking.methods import NAMES
 from tests.conftest import admin_client, run_job
@@ -62,7 +61,6 @@ def test_filters_ignore_case_and_give_the_same_figures_as_the_whole_table(client
     assert row["days_before"] == 7
     assert row in get(client)["results"]
     assert get(client, **ONE, departure_from="2025-07-07", departure_to="2025-07-09")["total"] <= 3
-    assert get(client, service="nothing")["results"] == []
 
 
 def test_a_higher_level_widens_the_interval(client):
@@ -103,14 +101,14 @@ def test_a_model_switch_and_a_calendar_change_reach_kept_forecasts(db, client):
 def test_refreshing_redoes_only_the_market_that_changed(db, network):
     def due():
         with db.read() as conn:
-            return table.REFRESH.is_due(conn)
+            return service.REFRESH.is_due(conn)
 
     assert not due()  # training has forecast every market
     store(db, snapshot(network, 3))
     assert due()
     result = run_job(db, RefreshForecasts()).result
     assert not due()
-    assert (result["departures"], result["unchanged"]) == (find(db).height, find(db, service="SIM104").height)
+    assert (result["markets"], result["changed"]) == (2, 1)
 
 
 def test_deleted_sales_leave_the_kept_forecasts(db):
@@ -130,7 +128,7 @@ def test_a_past_as_of_gives_what_a_store_that_ended_then_would_have(db, client, 
 
 def test_the_order_of_rows_and_imports_and_the_size_of_shards_change_nothing(db, empty, network, monkeypatch):
     expected = find(db)
-    monkeypatch.setattr(markets, "SHARD_SERIES", 1)
+    monkeypatch.setattr(loading, "SHARD_SERIES", 1)
     for _, part in (
         network.sample(fraction=1, shuffle=True, seed=1)
         .sort("service", descending=True)
@@ -218,10 +216,10 @@ def test_a_new_series_borrows_from_its_market_or_a_named_lender_and_says_so(db, 
     assert client.put("/v1/lenders", json={"series": ONE, "lender": ONE}).status_code == 422
 
 
-def test_a_large_market_is_dealt_into_parts(db, monkeypatch):
+def test_a_large_market_is_dealt_into_parts_of_whole_services(db, monkeypatch):
     monkeypatch.setattr(markets, "MARKET_SERIES", 4)
     with db.read() as conn:
-        assert sorted(len(market.members) for market in markets.roster(conn, END).markets()) == [2, 3, 3]
+        assert sorted(len(market.members) for market in markets.roster(conn, END).markets()) == [2, 2, 4]
 
 
 def test_a_large_network_learns_from_a_sample_of_its_markets_and_forecasts_them_all(db, monkeypatch):

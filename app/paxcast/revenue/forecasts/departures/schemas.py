@@ -5,9 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from paxcast.data.sales.schemas import SeriesFilter
 from paxcast.files.exports.files import Format
-from paxcast.platform.schemas import Day, Page, Strict
+from paxcast.platform.schemas import Day, Page, RowId, Strict
 from paxcast.revenue.forecasts.departures.search import Words
+from paxcast.revenue.forecasts.schemas import Answer, DepartureStatus
 
 Column = Literal[
     "departure_date",
@@ -18,17 +20,22 @@ Column = Literal[
     "capacity",
     "load_factor",
     "sell_out_probability",
+    "turned_away",
+    "revenue_forecast",
 ]
 
 
-class Search(Strict):
+class Search(SeriesFilter, Strict):
+    series_id: RowId | None = None
     as_of: Day | None = Field(None, description="The last day whose data may be used. By default, the latest.")
     search: Words = None
 
 
 class Selection(Search):
+    departure_date: Day | None = None
     departure_from: Day | None = None
     departure_to: Day | None = None
+    status: DepartureStatus | None = None
     sort: Column = "departure_date"
     descending: bool = False
 
@@ -56,12 +63,16 @@ class Departure(BaseModel):
     override: float | None
     override_reason: str | None
     capacity: int | None
-    load_factor: float | None = Field(description="The forecast as a share of capacity.", examples=[0.87])
+    load_factor: float | None = Field(description="Of its busiest leg: the forecast over the seats.", examples=[0.87])
     sell_out_probability: float | None
+    fare_class: str
+    status: DepartureStatus
+    snapshot_date: date | None
+    turned_away: float | None
+    revenue_forecast: float | None
 
 
-class DepartureList(BaseModel):
-    as_of: date
+class DepartureList(Answer):
     total: int
     results: list[Departure]
 
@@ -70,10 +81,9 @@ class DayTotal(BaseModel):
     departure_date: date
     departures: int
     forecast: float = Field(description="The sum of the departures' means, which unlike medians add up.")
-    load_factor: float | None = Field(description="Over the departures that have a capacity.")
+    load_factor: float | None = Field(description="Of the busiest legs of the departures that have a capacity.")
     holiday: str | None
 
 
-class DayTotals(BaseModel):
-    as_of: date
+class DayTotals(Answer):
     results: list[DayTotal]

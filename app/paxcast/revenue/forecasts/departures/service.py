@@ -1,12 +1,10 @@
 """Searching, sorting and adding up the forecasts."""
 
-from datetime import date
-
 import polars as pl
 from sqlalchemy import Connection
 
 from paxcast.data.calendars import service as calendars
-from paxcast.revenue.forecasts import context
+from paxcast.revenue.forecasts import context, markets
 from paxcast.revenue.forecasts import service as forecasts
 from paxcast.revenue.forecasts.departures import search
 from paxcast.revenue.forecasts.departures.schemas import (
@@ -19,15 +17,14 @@ from paxcast.revenue.forecasts.departures.schemas import (
     SelectionPage,
 )
 from paxcast.revenue.forecasts.overrides import in_force
-from paxcast.revenue.forecasts.schemas import ForecastFilter
+from paxcast.revenue.forecasts.schemas import LEFT_OUT, ForecastFilter
+from paxcast.revenue.forecasts.totals.counting import Chosen
 
 
 def page(conn: Connection, query: SelectionPage) -> DepartureList:
     rows = _selected(conn, query)
     results = rows[_order(rows, query).slice(query.offset, query.limit)].to_dicts()
-    return DepartureList.model_validate(
-        {"as_of": context.of(conn, query.as_of).as_of, "total": rows.height, "results": results}
-    )
+    return DepartureList(**context.of(conn, query.as_of).answer(), total=rows.height, results=results)
 
 
 def frame(conn: Connection, query: Selection) -> pl.DataFrame:
@@ -37,34 +34,39 @@ def frame(conn: Connection, query: Selection) -> pl.DataFrame:
 
 
 def days(conn: Connection, query: Search) -> DayTotals:
+    """Every open day, whatever dates or status the `query` has beside its `Search`."""
+    every_day = Search(**query.model_dump(include=set(Search.model_fields)))
+    used, rows = context.of(conn, query.as_of), _matching(conn, every_day).filter(~pl.col("status").is_in(LEFT_OUT))
+    seats = Chosen(conn, used, markets.roster(conn, used.as_of), rows["series_id"].unique().to_list()).series()
     sold, capacity = pl.coalesce("mean", "sales_in_hand"), pl.col("capacity")
+    load = pl.coalesce(pl.col("load_factor") * capacity, "sales_in_hand")
     totals = (
-        _matching(conn, query)
-        .with_columns(sold=sold, seated=pl.when(capacity > 0).then(sold))
+        rows.join(seats.select("series_id", "seats"), on="series_id")
+        .group_by("departure_date", "seats")
+        .agg(capacity.max(), departures=pl.len(), forecast=sold.sum(), load=pl.when(capacity > 0).then(load).max())
         .group_by("departure_date")
         .agg(
-            departures=pl.len(),
-            forecast=pl.col("sold").sum().round(2),
-            load_factor=(pl.col("seated").sum() / capacity.sum().replace(0, None)).round(4),
+            pl.col("departures").sum(),
+            pl.col("forecast").sum().round(2),
+            load_factor=(pl.col("load").sum() / capacity.sum().replace(0, None)).round(4),
         )
         .sort("departure_date")
     )
     holidays = calendars.load(conn).holidays(totals["departure_date"].dt.year())
     results = [DayTotal(**row, holiday=holidays.get(row["departure_date"])) for row in totals.to_dicts()]
-    return DayTotals(as_of=context.of(conn, query.as_of).as_of, results=results)
+    return DayTotals(**used.answer(), results=results)
 
 
 def _matching(conn: Connection, query: Search) -> pl.DataFrame:
-    rows = forecasts.find(conn, ForecastFilter(as_of=query.as_of)) if query.as_of else forecasts.open_departures(conn)
+    rows = forecasts.find(conn, ForecastFilter(**query.model_dump(include=set(ForecastFilter.model_fields))))
     return rows.filter(pl.col("series_id").is_in(search.series_ids(conn, query.search))) if query.search else rows
 
 
 def _selected(conn: Connection, query: Selection) -> pl.DataFrame:
     """The fields of `Departure`, by series and date."""
-    in_range = pl.col("departure_date").is_between(query.departure_from or date.min, query.departure_to or date.max)
-    rows = in_force.attach(conn, _matching(conn, query).filter(in_range), context.of(conn, query.as_of).as_of)
-    load_factor = (pl.col("forecast") / pl.col("capacity").replace(0, None)).round(4)
-    return rows.with_columns(load_factor=load_factor).select(list(Departure.model_fields))
+    rows = _matching(conn, query)
+    rows = rows.filter(status=query.status.value) if query.status else rows
+    return in_force.attach(conn, rows, context.of(conn, query.as_of).as_of).select(list(Departure.model_fields))
 
 
 def _order(rows: pl.DataFrame, query: Selection) -> pl.Series:

@@ -14,7 +14,7 @@ class LeadOutcome(BaseModel):
     days_before: int
     forecasts: int
     wape: float | None = Field(examples=[0.061])
-    bias: float | None = Field(description="Above zero, the forecasts ran high.", examples=[-0.004])
+    bias: float | None = Field(description="Of the mean; above zero if it ran high.", examples=[-0.004])
     coverage: float | None = Field(description="Of the 80% intervals.", examples=[0.81])
 
 
@@ -27,5 +27,5 @@ class Outcomes(BaseModel):
     by_day: list[DayOutcome]
 
 
-class IssueForecasts(JobSettings):
-    kind: Literal["issue-forecasts"] = "issue-forecasts"
+class ScoreIssuedForecasts(JobSettings):
+    kind: Literal["score-issued-forecasts"] = "score-issued-forecasts"

@@ -1,13 +1,15 @@
 """Each day's forecasts."""
 
-from sqlalchemy import Column, Date, LargeBinary, Table
+from sqlalchemy import Column, Date, Double, Integer, Table
 
 from paxcast.platform.store.schema import metadata
 
-# `forecasts` is a frame: series_id, departure_date, days_before, forecast, low, high.
 issued_forecasts = Table(
     "issued_forecasts",
     metadata,
     Column("as_of", Date, primary_key=True),
-    Column("forecasts", LargeBinary, nullable=False),
+    Column("series_id", Integer, primary_key=True),
+    Column("departure_date", Date, primary_key=True),
+    Column("model_version", Integer),
+    *(Column(name, Double, nullable=False) for name in ("forecast", "low", "high", "mean")),
 )

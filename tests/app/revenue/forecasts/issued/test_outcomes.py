@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from paxcast.revenue.forecasts.issued import service
-from paxcast.revenue.forecasts.issued.schemas import IssueForecasts
-from paxcast.revenue.forecasts.schemas import TrainForecasts
+from paxcast.revenue.forecasts.issued.schemas import ScoreIssuedForecasts
+from paxcast.revenue.forecasts.schemas import RefreshForecasts, TrainForecasts
 from tests.app.steady import changed, curves, leaving, store
 from tests.conftest import run_job
 
@@ -19,13 +19,14 @@ def test_forecasts_are_scored_as_they_were_issued(client, db):
     store(db, curves())
     run_job(db, TrainForecasts())
     assert is_due(db)
-    for _ in range(2):  # a day is recorded once, however often the job runs
-        assert run_job(db, IssueForecasts()).result == {"as_of": "2025-06-30", "forecasts": 4}
+    run_job(db, TrainForecasts())  # a day is recorded once, however often it is forecast
+    run_job(db, ScoreIssuedForecasts())
     assert not is_due(db)
     assert client.get("/v1/issued-forecasts").json() == {"by_lead": [], "by_day": []}
 
     # The correction reaches back before the day of issue, and must not improve what was said then.
     store(db, changed(curves(until=3), leaving(3), pl.col("cumulative_sales") * 5 // 4))
+    run_job(db, RefreshForecasts())
     assert is_due(db)
     answer = client.get("/v1/issued-forecasts").json()
     assert answer["by_lead"] == [

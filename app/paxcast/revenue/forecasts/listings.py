@@ -1,0 +1,116 @@
+"""What the timetable says of each series' departures.
+
+Frames here have a `series`, which is a position among a shard's members, and a `day`, which is a day number.
+"""
+
+import numpy as np
+import polars as pl
+
+from paxcast.data.timetable import departures as timetable
+from paxcast_models.booking.renumbering import Renumbering
+
+KEY = ["series", "day"]
+DORMANT = 90  # days: a series that has not been sold for this much longer than its service is no longer offered
+
+_PRODUCT = ["origin", "destination", "cabin", "fare_class"]
+_HAS_STOPS = pl.col("board").is_not_null()
+
+
+def of_members(history: pl.DataFrame, names: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
+    """A row for each series, day and `known_from`. A pair is not listed on a day when the train skips its stops."""
+    rows = timetable.of_series(history, names).join(keys.select("series_id", "series"), on="series_id")
+    cancelled = pl.col("status") == "cancelled"
+    is_served = _HAS_STOPS | ~_HAS_STOPS.any().over("service_key", "departure_date", "known_from")
+    return rows.filter(is_served | cancelled).select(
+        "series",
+        pl.col("departure_date").cast(pl.Int64).alias("day"),
+        pl.col("known_from").cast(pl.Int64),
+        cancelled.alias("cancelled"),
+        pl.col("capacity", "frat5").cast(pl.Float64),
+        "stops",
+        "board",
+        "alight",
+        "continues_key",
+        "timetable_cabin",
+    )
+
+
+def continuations(listed: pl.DataFrame, keys: pl.DataFrame) -> list[Renumbering]:
+    """The renumberings that the timetable states, earliest first."""
+    spans = (
+        listed.drop_nulls("continues_key")
+        .group_by("series", "continues_key")
+        .agg(pl.col("known_from").min(), first_day=pl.col("day").min(), last_day=pl.col("day").max())
+    )
+    pairs = (
+        spans.join(keys.select("series", *_PRODUCT), on="series")
+        .join(keys.select(*_PRODUCT, old="series", continues_key="service"), on=["continues_key", *_PRODUCT])
+        .filter(pl.col("old") != pl.col("series"))
+        .sort("first_day", "series", "old")
+    )
+    return [Renumbering(*row) for row in pairs.select("old", "series", "first_day", "last_day", "known_from").rows()]
+
+
+def inherit(
+    rows: pl.DataFrame, listed: pl.DataFrame, renumberings: list[Renumbering]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Give each new number the old one's history, and its curves of the days that the feed still has under the old."""
+    for change in renumberings:
+        is_old, is_history = pl.col("series") == change.old, pl.col("day") < change.first_day
+        as_new = pl.lit(change.new, pl.Int64).alias("series")
+        taken = rows.filter(is_old, pl.col("day") <= change.last_day).with_columns(as_new, inherited=is_history)
+        rows = pl.concat([rows, taken.join(rows, on=KEY, how="anti")])
+        earlier = listed.filter(is_old, is_history).with_columns(as_new)
+        listed = pl.concat([listed, earlier.join(listed, on=KEY, how="anti")])
+    return rows.sort(KEY), listed
+
+
+def unbooked(listed: pl.DataFrame, rows: pl.DataFrame, keys: pl.DataFrame, today: int) -> pl.DataFrame:
+    """The listed departures to add if they have no curve: open ones, and those that a booking log shows left empty."""
+    first, last = pl.col("first"), pl.col("last")
+    spans = rows.group_by("series").agg(first=pl.col("day").min(), last=pl.col("day").max())
+    offered = (
+        keys.join(spans, on="series", how="left")
+        .with_columns(log_end=last.max().over("market"), last_of_service=last.max().over("service", "cabin"))
+        .filter(pl.col("last_of_service").is_null() | (last >= pl.col("last_of_service") - DORMANT))
+    )
+    left_empty = pl.col("from_log") & pl.col("day").is_between(first, "log_end")
+    return listed.select(KEY).join(offered, on="series").filter((pl.col("day") > today) | left_empty).select(KEY)
+
+
+def with_capacity(capacity: np.ndarray | None, listed: pl.DataFrame, shape: tuple[int, ...]) -> np.ndarray | None:
+    """The snapshots' `capacity` (departures, leads), under the timetable's from the day on which that was known."""
+    stated = listed.drop_nulls("capacity")
+    if stated.is_empty():
+        return capacity
+    capacity = np.full(shape, np.nan, np.float32) if capacity is None else capacity
+    versions = stated.with_columns(version=pl.int_range(pl.len()).over("departure")).sort("version")
+    for version in versions.partition_by("version"):
+        departure, notice = version["departure"].to_numpy(), (version["day"] - version["known_from"]).to_numpy()
+        is_known = np.arange(shape[1]) <= notice[:, None]
+        capacity[departure] = np.where(is_known, version["capacity"].to_numpy()[:, None], capacity[departure])
+    return capacity
+
+
+def layout(rows: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
+    """For each of `rows`: stops, board, alight and frat5, as last listed for that day, or else for the nearest."""
+    latest = listed.unique("departure", keep="last", maintain_order=True)
+    found = rows.select(KEY)
+    for given in (latest.filter(_HAS_STOPS).select(*KEY, "stops", "board", "alight"), latest.select(*KEY, "frat5")):
+        found = found.join_asof(given, on="day", by="series", strategy="nearest", check_sortedness=False)
+    return found.drop(KEY)
+
+
+def inventories(listed: pl.DataFrame, keys: pl.DataFrame) -> list[str]:
+    """For each series, a name for the seats that it sells. Fare classes share them, as do the pairs of a line."""
+    for_whole_train = (pl.col("timetable_cabin") == "").filter(pl.col("capacity").is_not_null())
+    sharing = listed.group_by("series").agg(
+        pairs_share=_HAS_STOPS.any(), cabins_share=for_whole_train.any() & for_whole_train.all()
+    )
+    parts = [
+        pl.col("service"),
+        pl.when("pairs_share").then(pl.lit("")).otherwise(pl.format("{}>{}", "origin", "destination")),
+        pl.when("cabins_share").then(pl.lit("")).otherwise("cabin"),
+    ]
+    found = keys.join(sharing, on="series", how="left", maintain_order="left")
+    return found.select(pl.concat_str(parts, separator="\t")).to_series().to_list()

@@ -1,0 +1,1 @@
+"""Tickets and revenue added up by month, day, market, service or cabin."""

@@ -1,0 +1,32 @@
+"""`paxcast legs`."""
+
+from typing import Annotated
+
+import typer
+
+from paxcast.platform.terminal import AsOf
+from paxcast.revenue.forecasts.options import Date, First, Last, Method, Only, Out, asked, current, show
+
+
+def legs(
+    ctx: typer.Context,
+    out: Out = None,
+    busiest: Annotated[bool, typer.Option("--busiest", help="Only each departure's busiest leg.")] = False,
+    as_of: AsOf = None,
+    method: Method = None,
+    service: Only = None,
+    origin: Only = None,
+    destination: Only = None,
+    cabin: Only = None,
+    departure_date: Date = None,
+    departure_from: First = None,
+    departure_to: Last = None,
+) -> None:
+    """The load, forecast and chance of selling out on each leg of every open departure."""
+    from paxcast.revenue.legs.schemas import LegFilter
+    from paxcast.revenue.legs.service import find
+
+    wanted = asked(LegFilter, ctx)
+    with current(wanted) as (conn, used):
+        rows = find(conn, wanted)
+    show(rows, out, "legs", used, *rows.drop("position", "load_factor").columns)
