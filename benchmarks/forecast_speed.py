@@ -24,8 +24,8 @@ from paxcast.data.sales import service as sales
 from paxcast.platform.jobs import waiting
 from paxcast.platform.store import bulk
 from paxcast.platform.store.database import open_database
-from paxcast.revenue.forecasts.open_departures import REFRESH
 from paxcast.revenue.forecasts.schemas import RefreshForecasts
+from paxcast.revenue.forecasts.service import REFRESH
 from paxcast_models.booking.methods import NAMES
 from paxcast_models.simulation import sales_batches, world
 

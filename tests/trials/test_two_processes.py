@@ -41,7 +41,7 @@ def test_acknowledgements_overrides_and_issued_forecasts_are_shared_and_follow_t
     def is_issued(day):
         jobs = first.get(JOBS).json()["results"]
         return all(job["finished_at"] for job in jobs) and any(
-            job["kind"] == "issue-forecasts" and (job["result"] or {}).get("as_of") == str(day) for job in jobs
+            job["kind"] == "score-issued-forecasts" and (job["result"] or {}).get("as_of") == str(day) for job in jobs
         )
 
     # A feed from further east has tomorrow's snapshot already. Nothing is written after it.
