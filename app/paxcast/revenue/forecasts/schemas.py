@@ -211,7 +211,7 @@ class BacktestSettings(SeriesFilter, JobSettings):
     level: Level = LEVEL
 
 
-class Score(BaseModel):
+class BacktestScore(BaseModel):
     method: str
     days_before: int | None = None
     weekday: int | None = Field(None, description="Of departure. Monday is 0.")
@@ -225,11 +225,16 @@ class Score(BaseModel):
     revenue_coverage: float | None = None
 
 
+Score = BacktestScore
+
+
 class Backtest(BaseModel):
     id: str
     created_at: datetime
     settings: BacktestSettings
-    by_method: list[Score]
-    by_lead: list[Score]
-    by_weekday: list[Score]
-    by_lead_and_weekday: list[Score] = Field(description="At one day before, MAPE here is the paper's comparison.")
+    by_method: list[BacktestScore]
+    by_lead: list[BacktestScore]
+    by_weekday: list[BacktestScore]
+    by_lead_and_weekday: list[BacktestScore] = Field(
+        description="At one day before, MAPE here is the paper's comparison."
+    )
