@@ -56,7 +56,7 @@ class Change:
         record = {"data": data, "action": action, "subject": subject, "made_at": clock.now()}
         made = tables.changes.insert().values(**record, made_by=audit.actor.get())
         self.id: int = conn.execute(made.returning(tables.changes.c.id)).scalar_one()
-        forget_expired(conn, data)
+        _forget_expired(conn)
 
     def write(self, table: sa.Table, rows: pl.DataFrame, stored: pl.DataFrame | None = None) -> None:
         """Add or overwrite `rows`. `stored` has at least the whole stored rows with their keys, if there are any."""
@@ -89,9 +89,9 @@ def oldest_kept() -> datetime:
     return clock.now() - KEPT_FOR
 
 
-def forget_expired(conn: sa.Connection, data: Data) -> None:
+def _forget_expired(conn: sa.Connection) -> None:
     change, step = tables.changes.c, tables.steps.c
-    is_expired = sa.exists().where(change.id == step.change_id, change.data == data, change.made_at < oldest_kept())
+    is_expired = sa.exists().where(change.id == step.change_id, change.made_at < oldest_kept())
     conn.execute(tables.steps.delete().where(is_expired))
 
 

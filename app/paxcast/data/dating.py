@@ -15,7 +15,7 @@ from paxcast.platform.store import bulk
 
 _MOST_STRAY_DAYS = 10  # more days than these are a feed, however thin
 _COMPARED_DAYS = 14  # the days with data that show what is usual
-_SHARE_OF_BUSIEST = 0.05  # of the busiest compared day's rows: what later days need, for each usual gap between days
+_SHARE_OF_EXPECTED = 0.05  # of the rows that the gap might have brought: what the days after it need
 _SHARE_OF_ALL = 0.25  # of all the compared days' rows: enough after any gap
 _EARLY_GAP = 28  # data often begins thinly, so early days are strays only beyond this many days without any
 
@@ -58,7 +58,9 @@ def _last_of_body(counted: pl.DataFrame, least_gap: int) -> int:
     for last in range(max(len(days) - 1 - _MOST_STRAY_DAYS, 0), len(days) - 1):
         compared = slice(max(last + 1 - _COMPARED_DAYS, 0), last + 1)
         gap, usual_gap = days[last + 1] - days[last], np.median(np.diff(days[compared])) if last else 1
-        needed = min(_SHARE_OF_BUSIEST * rows[compared].max() * gap / usual_gap, _SHARE_OF_ALL * rows[compared].sum())
+        # A feed may thin out from day to day, as a log does towards its last departure.
+        expected = rows[last] if gap <= usual_gap else rows[compared].max() * gap / usual_gap
+        needed = min(_SHARE_OF_EXPECTED * expected, _SHARE_OF_ALL * rows[compared].sum())
         if gap >= least_gap and rows[last + 1 :].sum() < needed:
             return last
     return len(days) - 1
