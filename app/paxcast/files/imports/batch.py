@@ -1,19 +1,21 @@
 """One block of a file on its way from cells to values. An importer says which fields to read and check."""
 
-import re
 from collections.abc import Callable
+from itertools import compress
 
 import polars as pl
 
+from paxcast.data.sales.series import fold
+from paxcast.data.validation import RowType
+from paxcast.files.imports import non_data
 from paxcast.files.imports.findings import Findings
 from paxcast.files.imports.formats.blocks import Block, as_text
-from paxcast.files.imports.layout import Layout
-from paxcast.files.imports.values import dates, parsers, zones
+from paxcast.files.imports.mapping.layout import Layout
+from paxcast.files.imports.values import zones
 from paxcast.files.imports.values.columns import Column
+from paxcast.files.imports.values.dates import from_1904
+from paxcast.files.imports.wording import quoted
 
-_TOTAL = re.compile(r"(?i)\b(?:(?:sub|grand ?)?totals?|totale|totaal|sum|summe|gesamt\w*|average)\b|[合总小共]计|汇总")
-_REMARK = re.compile(r"^[#(*\x1a]|^//|[:：]|[^\W\d] +\w|\d +[^\W\d]|[\u4e00-\u9fff]{4}|^(?i:end|eof)$")
-_RULE = re.compile(r"[-=_+*:|` ]+")
 _ROUTE = r"^(?:(.+?)\s*(?: - | to |->|=>|[→–—至])\s*(.+)|([^-/_]+?)\s*[-/_]\s*([^-/_]+)|([A-Z]{3}) ?([A-Z]{3}))$"
 _FAULT = pl.Schema({"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": pl.String})
 
@@ -25,16 +27,19 @@ class Batch:
         self.frame, self.layout, self._column, self._findings = block.cells, layout, column, findings
         if not block.is_report:
             self.frame = self.frame.select("row", *(as_text(self.frame[str(at)]) for at in layout.used))
-        self._faults = [_FAULT.to_frame()]
-        self._texts = {name: pl.col(str(position)) for name, position in layout.positions.items()}
-        self._texts |= {name: pl.lit(value) for name, value in layout.constants.items()}
+        self._faults, self._counts_from_1904 = [_FAULT.to_frame()], block.counts_from_1904
+        self._texts = {name: pl.lit(value) for name, value in layout.constants.items()}
+        self._texts |= {name: pl.col(str(position)) for name, position in layout.positions.items()}
+        self._texts |= {name: _joined_date(parts) for name, parts in layout.split_dates.items()}
+        self._sources: dict[str, str] = {}  # of the fields that come from another's column
         self._labels = {name: pl.lit(layout.column(name)) for name in self._texts}
         reason = "has more cells than the header, or another separator; a value that holds the separator needs quotes"
         self._faults += [pl.DataFrame([(row, "(all)", None, reason) for row in block.ragged], _FAULT, orient="row")]
         self.frame = self.frame.filter(~pl.col("row").is_in(list(block.ragged))) if block.ragged else self.frame
-        dated = str(layout.positions.get("departure_date", min(layout.used)))
-        departures = self.frame[dated].unique()
-        self._drop_non_data(block, departures)
+        dated = [name for name in ("departure_date", "as_of") if name in layout.positions or name in layout.split_dates]
+        dates = self._texts[dated[0]] if dated else pl.col(str(min(layout.used)))
+        departures = self.frame.select(dates.unique()).to_series()
+        self.frame = non_data.remove(self.frame, dates, departures, block, layout, findings)
         zones.refuse_shifted_dates(departures.drop_nulls())
         if zones.has_utc_times(departures) and zones.UTC_NOTE not in findings.notes:
             findings.notes.append(zones.UTC_NOTE)
@@ -46,17 +51,26 @@ class Batch:
     def read(self, field: str, parser: str = "", *, source: str = "", excused: pl.Expr | None = None) -> None:
         """Add `field`, from its own column or that of `source`. An unreadable value is a fault unless `excused`."""
         source = source or field
-        column = self._column(parser or field, source)
+        column = self._column(parser or self.layout.parsers.get(source, field), source)
         if not self.has(source):
             self.frame = self.frame.with_columns(pl.lit(None, column.parser.dtype).alias(field))
             return
-        text = self.frame.with_columns(text=self._texts[source])["text"]
-        values, reasons = column.read(text, self.frame["row"])
+        is_date = column.parser.choice == "date_order" or field == "birth_year"
+        cells = from_1904(self._texts[source]) if is_date and self._counts_from_1904 else self._texts[source]
+        values, reasons = column.read(self.frame.with_columns(text=cells)["text"], self.frame["row"])
         self.frame = self.frame.with_columns(values.alias(field))
+        self._sources[field] = source
         if reasons is not None:
-            self._findings.advise(column.parser.remedy)
             faulty = self.frame.with_columns(reason=reasons).drop_nulls("reason")
-            self._add_faults(faulty if excused is None else faulty.filter(~excused), source, pl.col("reason"))
+            faulty = faulty if excused is None else faulty.filter(~excused)
+            self._add_faults(faulty, source, pl.col("reason"))
+            self._findings.advise(column.parser.remedy if faulty.height else None)
+        if source in self.layout.constants and source in self.layout.positions:
+            self._compare_with_constant(field, source, column)
+
+    def derive(self, field: str, source: str, values: pl.Expr) -> None:
+        """Add a field that is worked out from `source`, whose cell a fault in it then names."""
+        self.frame, self._sources[field] = self.frame.with_columns(values.alias(field)), source
 
     def read_route(self) -> None:
         """Add `origin` and `destination`, which a file may give as one: PEK-SHA. Any other route is the origin."""
@@ -70,12 +84,15 @@ class Batch:
             origin=pl.coalesce(ends[0], ends[2], ends[4], "route"), destination=pl.coalesce(ends[1], ends[3], ends[5])
         )
         self.frame = self.frame.join(routes, on="route", how="left", maintain_order="left")
+        for end in {"origin", "destination"}.intersection(self.layout.constants):
+            self._compare_with_constant(end, "route", self._column(end, end))
 
-    def read_refunds(self, statuses: list[str], excused: pl.Expr | None = None) -> None:
-        """Add `refunded`: true where a flag says so, or the status is one of `statuses`."""
+    def read_status(self, excused: pl.Expr | None = None) -> None:
+        """Add `status`, and `refunded`: true where a flag, a date or the status says so."""
         self.read("status", excused=excused)
         self.read("refunded", excused=excused)
-        self.frame = self.frame.with_columns((pl.col("refunded") | pl.col("status").is_in(statuses)).fill_null(False))
+        is_flagged = pl.col("refunded") & (not self.layout.has_status_dates)
+        self.frame = self.frame.with_columns(refunded=(is_flagged | (pl.col("status") == "refunded")).fill_null(False))
 
     def unpivot(self, fields: list[str]) -> None:
         """Turn a wide table's day columns into rows, which keep the `fields` that have been read."""
@@ -92,6 +109,16 @@ class Batch:
     def reject(self, condition: pl.Expr, field: str, reason: str) -> None:
         """Fault the rows that meet `condition`, unless that field of theirs is faulty already."""
         self._add_faults(self.frame.filter(condition), field, pl.lit(reason))
+
+    def validate(self, row_type: RowType, excused: pl.Expr | None = None) -> None:
+        """Fault the rows that break a rule of the stored data. Where they are `excused`, drop the value instead."""
+        rules = row_type.rules([name for name in self.frame.columns if self.frame[name].count()])
+        is_broken = (
+            self.frame.lazy().select(rule.broken.any().alias(str(at)) for at, rule in enumerate(rules)).collect()
+        )
+        for rule in compress(rules, map(pl.Series.item, is_broken)):
+            self.reject(rule.broken if excused is None else rule.broken & ~excused, rule.field, rule.reason)
+            self.frame = self.frame.with_columns(pl.when(~rule.broken.fill_null(False)).then(rule.field))
 
     def require(self, field: str, unless: pl.Expr | None = None) -> None:
         if self.frame[field].has_nulls():
@@ -114,35 +141,25 @@ class Batch:
         return self.frame.join(faults, on="row", how="anti", maintain_order="left")
 
     def _add_faults(self, rows: pl.DataFrame, field: str, reason: pl.Expr) -> None:
+        field = self._sources.get(field, field)
         value, label = self._texts.get(field, pl.lit(None)), self._labels.get(field, pl.lit(field))
         self._faults.append(rows.with_columns(column=label, value=value, reason=reason).select(*_FAULT).cast(_FAULT))
 
-    def _drop_non_data(self, block: Block, texts: pl.Series) -> None:
-        """Drop blank rows, and in a report also totals, remarks and repeated headers: none has a date among `texts`."""
-        days = texts.to_frame("text").with_columns(day=parsers.without_clock(pl.col("text"))).drop_nulls()
-        others = [day for day in days["day"].unique() if not dates.is_day(day[:100])]
-        undated = days.filter(pl.col("day").is_in(others))["text"].implode()
-        if not others and not texts.has_nulls():
+    def _compare_with_constant(self, field: str, source: str, column: Column) -> None:
+        """A value that is set for every row fills empty cells, and never overrules what the file says."""
+        constant = self.layout.constants.get(field) or self.layout.constants[source]
+        given = column.read(pl.Series([constant]), pl.Series([0]))[0]
+        if given[0] is None:
             return
-        cells = pl.exclude("row")
-        suspects = self.frame.filter(pl.col(texts.name).is_in(undated).fill_null(True))
-        suspects = suspects.with_columns(cells.str.strip_chars(" \t\xa0\u3000\ufeff").replace("", None))
-        is_blank = pl.all_horizontal(cells.is_null())
-        blank, dropped = suspects.filter(is_blank)["row"].implode(), []
-        if block.is_report:
-            used = self.layout.used
-            for *texts_of_row, row in suspects.remove(is_blank).select(cells, "row").iter_rows():
-                if not any(texts_of_row[at] for at in used) or _is_non_data(texts_of_row, block.header):
-                    dropped.append(row)
-                    self._findings.ignore(1, "totals, remarks and repeated headers")
-        self.frame = self.frame.filter(~pl.col("row").is_in(blank) & ~pl.col("row").is_in(dropped))
+        others = [value for value in self.frame[field].drop_nulls().unique() if fold(str(value)) != fold(str(given[0]))]
+        if others:
+            self.reject(pl.col(field).is_in(others), source, f"is not {quoted(constant)}, which was set for every row")
+            self._findings.advise(
+                self.layout.remedy("To overrule the file, leave its column out", self.layout.positions[source])
+            )
+        self.frame = self.frame.with_columns(pl.col(field).fill_null(given[0]))
 
 
-def _is_non_data(cells: list[str | None], header: tuple[str, ...]) -> bool:
-    filled = [cell for cell in cells if cell]
-    if len(filled) > 1 and all(cell == name for cell, name in zip(cells, header, strict=True) if cell):
-        return True
-    if all(_RULE.fullmatch(cell) for cell in filled) or any(_TOTAL.search(cell[:200]) for cell in filled[:3]):
-        return True
-    is_remark = filled[0].startswith("#") or (len(filled) == 1 and _REMARK.search(filled[0][:200]))
-    return bool(is_remark) and not any(dates.is_day(cell[:100]) for cell in filled)
+def _joined_date(parts: list[int]) -> pl.Expr:
+    year, month, day = (pl.col(str(at)).str.strip_chars(" 年月日").str.replace(r"[.,]0+$", "") for at in parts)
+    return pl.when(year.str.len_chars() == 2).then("20" + year).otherwise(year) + "-" + month + "-" + day

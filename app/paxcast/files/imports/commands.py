@@ -16,13 +16,15 @@ from paxcast.platform.terminal import day_option, print_table, progress_bar, rea
 if TYPE_CHECKING:
     from paxcast.files.imports.schemas import Report
 
-load = typer.Typer(help="Read a file of sales, bookings or trips. All of it is stored, or nothing.")
+load = typer.Typer(help="Read a file. All of it is stored, or nothing.")
 history = typer.Typer(help="The record of imports, and saved profiles.")
 
 _KINDS = {
     "sales": "Cumulative sales: a row for each departure and day, or a column for each day.",
     "bookings": "A log with a row for each ticket. It replaces the curves of the departures that it names.",
     "trips": "Passengers' trips. Overlapping extracts add nothing twice.",
+    "timetable": "When services run, with their stops and capacity: single dates, or ranges with weekdays.",
+    "features": "A dated row of features for each passenger, such as a member table.",
 }
 
 
@@ -47,6 +49,7 @@ def _import_command(kind: str) -> Callable[..., None]:
         sheet: Annotated[str | None, _option("--sheet", "NAME", "A workbook's sheet, or * for all.")] = None,
         profile: Annotated[str | None, _option("--profile", "NAME", "Read as this saved profile says.")] = None,
         save_profile: Annotated[str | None, _option("--save-profile", "NAME", "Save the options above.")] = None,
+        replace_profile: Annotated[bool, typer.Option("--replace-profile", help="Save them over another.")] = False,
         dry_run: Annotated[bool, typer.Option("--dry-run", help="Report what would happen; store nothing.")] = False,
         skip_bad_rows: Annotated[bool, typer.Option("--skip-bad-rows", help="Store the rest, and list them.")] = False,
         extract_date: Annotated[date | None, day_option("The last day that a booking log covers.")] = None,
@@ -115,11 +118,21 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _show(report: "Report") -> None:
-    lines = [report.summary()]
-    if report.dry_run:
-        lines += ["Columns:", *(f"  {field} <- {column}" for field, column in report.columns.items())]
-        lines += ["Formats:", *(f"  {name}: {chosen}" for name, chosen in report.formats.items())]
+    lines = [report.summary(), "Columns:", *(f"  {field} <- {column}" for field, column in report.columns.items())]
     if report.unused_columns:
         lines.append(f"Columns not used: {', '.join(report.unused_columns)}.")
+    lines += ["Formats:", *(f"  {name}: {chosen}" for name, chosen in report.formats.items())]
+    if shown := report.preview:
+        if shown.series_count:
+            more = ", …" * (shown.series_count > len(shown.series))
+            lines.append(
+                f"{shown.series_count:,} series: {', '.join(name or '(no name)' for name in shown.series)}{more}"
+            )
+        if shown.first_departure:
+            lines.append(f"Departures from {shown.first_departure} to {shown.last_departure}.")
+        lines += [
+            f"Would change {row.series} on {row.departure_date}, day {row.days_before}: {row.old:,} to {row.new:,}"
+            for row in shown.overwritten
+        ]
     lines += [f"Skipped {fault}" for fault in report.skipped]
     typer.echo("\n".join([*lines, *(f"Note: {note}" for note in report.notes)]))

@@ -27,8 +27,9 @@ def submit(conn: Connection, kind: Kind, file: IO[bytes], options: Options, sour
     for piece in _pieces(file):
         digest.update(piece)
     options = profiles.apply(conn, options)
+    profiles.check_name(conn, options)
     settings = ImportSettings(data=kind, sha256=digest.hexdigest(), source=printable(source)[:200], options=options)
-    job = jobs.submit(conn, settings)
+    job = jobs.submit(conn, settings, in_order=True)
     if not conn.execute(select(uploads.c.position).filter_by(job_id=job.id).limit(1)).first():
         for position, piece in enumerate(_pieces(file)):
             conn.execute(insert(uploads), {"job_id": job.id, "position": position, "content": piece})

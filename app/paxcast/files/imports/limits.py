@@ -18,14 +18,10 @@ ROWS = 100_000_000
 ALIKE_ROWS = 1_500_000  # they are handled together, in memory
 BLANK_ROWS = 1_100_000  # a spreadsheet may save every row of its sheet
 COLUMNS = 2000
+TIMETABLE_DAYS = 5_000_000  # once its ranges are laid out
+RANGE_DAYS = 3660
 SERIES = 500_000
 NAMES = 200_000  # of services, stations or cabins
-LEAD_DAYS = 1100
-SEATS = 10_000_000
-FARE = 1e12
-TEXT_LENGTH = 200
-
-TOO_EARLY = f"is past the limit of {LEAD_DAYS:,} days before departure"
 
 
 def check(amount: int, limit: int, what: str, advice: str = "Split the file.") -> None:

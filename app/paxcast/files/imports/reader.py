@@ -3,46 +3,36 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
-from typing import Generic, Protocol, TypeVar
+from itertools import chain, groupby
 
 import polars as pl
 
-from paxcast.files.imports import limits
+from paxcast.files.imports import limits, preview
 from paxcast.files.imports.batch import Batch
 from paxcast.files.imports.findings import SHEET_STRIDE, Findings
 from paxcast.files.imports.formats.blocks import Block, Hints
-from paxcast.files.imports.layout import Layout, Mapper
-from paxcast.files.imports.schemas import Kind, Options, translations
+from paxcast.files.imports.kinds import IMPORTERS
+from paxcast.files.imports.mapping.layout import Layout
+from paxcast.files.imports.mapping.mapper import Mapper, lacking
+from paxcast.files.imports.mapping.sample import Sample
+from paxcast.files.imports.schemas import FileColumn, Kind, Options, translations
 from paxcast.files.imports.values import parsers
 from paxcast.files.imports.values.columns import Column
-from paxcast.files.imports.wording import quoted
+from paxcast.files.imports.wording import listed, quoted
 from paxcast.platform.errors import Invalid
 from paxcast_models.errors import Remedy
 from paxcast_models.progress import Progress, silent
 
-
-class Collector(Protocol):
-    def add(self, rows: Batch) -> None: ...
-
-
-C = TypeVar("C", bound=Collector)
 Source = Callable[[Hints], Generator[Block, None, None]]
 """Gives the blocks of one file from its start, each time that it is called."""
 
 
-def read(
-    kind: Kind,
-    source: Source,
-    options: Options,
-    importer: Callable[[Options, Findings], C],
-    progress: Progress = silent,
-) -> "ReadPass[C]":
+def read(kind: Kind, source: Source, options: Options, progress: Progress = silent) -> "Reader":
     """Read the file, and once more if its end shows that its start was read by the wrong convention."""
-    done = ReadPass(kind, options, importer, {})
+    done = Reader(kind, options)
     done.run(source, progress)
     if any(column.was_misread for column in done.columns.values()):
-        done = ReadPass(kind, options, importer, {key: column.convention for key, column in done.columns.items()})
+        done = Reader(kind, options, {key: column.convention for key, column in done.columns.items()})
         done.run(source, progress)
     done.findings.refuse_faults()
     for (_, field), column in done.columns.items():
@@ -54,26 +44,24 @@ def read(
     return done
 
 
-class ReadPass(Generic[C]):
+class Reader:
     """One reading of a file from start to end."""
 
     def __init__(
-        self,
-        kind: Kind,
-        options: Options,
-        importer: Callable[[Options, Findings], C],
-        conventions: dict[tuple[str, str], str | None],
+        self, kind: Kind, options: Options, conventions: dict[tuple[str, str], str | None] | None = None
     ) -> None:
         self.findings = Findings(options.skip_bad_rows)
-        self.importer = importer(options, self.findings)
-        self.layout = Layout(())
+        self.importer = IMPORTERS[kind](options, self.findings)
+        self.layout = Layout(kind)
         self.columns: dict[tuple[str, str], Column] = {}  # by parser and field
-        self._options, self._conventions, self._mapper = options, conventions, Mapper(kind, options)
+        self.file_columns: list[FileColumn] = []  # for a dry run
+        self._options, self._conventions, self._mapper = options, conventions or {}, Mapper(kind, options)
         self._parsers = parsers.by_field(translations(options.cabin), translations(options.status))
+        self._hints = Hints(self._mapper.score, self._mapper.knows, options.encoding, options.sheet)
 
     def run(self, source: Source, progress: Progress) -> None:
         findings, separator, lines = self.findings, "", 0
-        with closing(source(Hints(self._mapper.fit, self._options.encoding, self._options.sheet))) as blocks:
+        with closing(source(self._hints)) as blocks:
             for block in self._wanted(blocks):
                 progress(block.share, f"Reading, {findings.rows:,} rows so far")
                 findings.formats["file"], separator = block.format, block.separator
@@ -86,9 +74,18 @@ class ReadPass(Generic[C]):
         shown = [column.convention for column in self.columns.values() if column.convention]
         for (_, field), column in self.columns.items():
             if column.ambiguity:
-                column.settle(
-                    shown, separator, f"{findings.place(column.ambiguity.row)}, column {self.layout.column(field)}"
-                )
+                place = f"{findings.place(column.ambiguity.row)}, column {self.layout.column(field)}"
+                column.settle(shown, separator, place)
+
+    def peek(self, source: Source) -> tuple[Layout, Sample]:
+        """The first table that holds such data, or failing that the nearest. Its mapping may be faulty."""
+        nearest = Layout(self.layout.kind), Sample(Block((), pl.DataFrame(), 0, ""), self._parsers)
+        with closing(source(self._hints)) as blocks:
+            for layout, sample, first, _ in self._tables(blocks):
+                if not first.sheet or not lacking(layout):
+                    return layout, sample
+                nearest = max((layout, sample), nearest, key=lambda table: len(table[0].fields))
+        return nearest
 
     def _column(self, parser_name: str, field: str) -> Column:
         key, parser = (parser_name, field), self._parsers[parser_name]
@@ -98,27 +95,48 @@ class ReadPass(Generic[C]):
             self.columns[key].convention = given or self._conventions.get(key)
         return self.columns[key]
 
+    def _tables(self, blocks: Iterable[Block]) -> Iterator[tuple[Layout, Sample, Block, Iterator[Block]]]:
+        """Each run of blocks under one header: its layout and sample, its first block and the others."""
+        for (_, header), run in groupby(blocks, lambda block: (block.sheet, block.header)):
+            first = next(run)
+            sample = Sample(first, self._parsers)
+            yield self._mapper.lay_out(header, sample), sample, first, run  # noqa: B031 - the rest of it
+
     def _wanted(self, blocks: Iterable[Block]) -> Iterator[Block]:
         """The blocks of the sheets that hold such data. `layout` is that of the block that was last given."""
-        sheets, unfit = self.findings.sheets, []
-        for (sheet, header), run in groupby(blocks, lambda block: (block.sheet, block.header)):
-            layout = self._mapper.lay_out(header)
-            if sheet and self._mapper.lacks(layout):
-                unfit.append(layout)
-                self.findings.notes.append(f"Sheet {quoted(sheet)} was left out: it lacks the required columns.")
+        sheets, unfit = self.findings.sheets, {}
+        for layout, sample, first, rest in self._tables(blocks):
+            if first.sheet and lacking(layout):
+                unfit[first.sheet] = layout, sample
+                self.findings.notes.append(f"Sheet {quoted(first.sheet)} was left out: it lacks the required columns.")
                 continue
-            self._mapper.check(layout)
+            self._mapper.check(layout, sample)
             self.layout = layout
-            if sheet and sheets and self._options.sheet != "*":
-                raise Invalid(
-                    f"Sheets {quoted(sheets[0])} and {quoted(sheet)} both hold such data.",
-                    Remedy("Choose one", "sheet", "NAME"),
-                    Remedy("Or take them all", "sheet", "*"),
-                )
-            if sheet:
-                sheets.append(sheet)
-                self.findings.formats["sheets"] = ", ".join(sheets)
-            offset = max(len(sheets) - 1, 0) * SHEET_STRIDE
-            yield from (replace(block, cells=block.cells.with_columns(pl.col("row") + offset)) for block in run)
+            if self._options.dry_run:
+                self.file_columns = preview.file_columns(layout, sample)
+            if first.sheet:
+                self._take_sheet(first.sheet)
+            row = pl.col("row") + max(len(sheets) - 1, 0) * SHEET_STRIDE
+            yield from (replace(block, cells=block.cells.with_columns(row)) for block in chain([first], rest))
         if unfit and not sheets:
-            self._mapper.check(max(unfit, key=lambda layout: len(layout.fields)))
+            self._refuse_sheets(unfit)
+
+    def _take_sheet(self, sheet: str) -> None:
+        sheets = self.findings.sheets
+        if sheets and self._options.sheet != "*":
+            raise Invalid(
+                f"Sheets {quoted(sheets[0])} and {quoted(sheet)} both hold such data.",
+                Remedy("Take the first", "sheet", sheets[0]),
+                Remedy("Or the second", "sheet", sheet),
+                Remedy("Or all that hold such data", "sheet", "*"),
+            )
+        sheets.append(sheet)
+        self.findings.formats["sheets"] = ", ".join(sheets)
+
+    def _refuse_sheets(self, unfit: dict[str, tuple[Layout, Sample]]) -> None:
+        nearest = max(unfit, key=lambda sheet: (len(unfit[sheet][0].fields), unfit[sheet][1].height))
+        try:
+            self._mapper.check(*unfit[nearest])
+        except Invalid as error:
+            sheets = f"None of the sheets {listed(unfit)} holds such data. The nearest is {quoted(nearest)}. "
+            raise Invalid(sheets * (len(unfit) > 1) + error.message, *error.remedies) from None

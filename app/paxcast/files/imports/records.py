@@ -8,7 +8,7 @@ from paxcast.platform.schemas import Page
 
 
 def add(conn: Connection, report: Report) -> int:
-    stored = insert(imports).values(report=impersonal(report).model_dump(mode="json", exclude={"id"}))
+    stored = insert(imports).values(report=impersonal(report).model_dump(mode="json", exclude={"id", "preview"}))
     number: int = conn.execute(stored.returning(imports.c.id)).scalar_one()
     return number
 
@@ -20,4 +20,5 @@ def list_imports(conn: Connection, page: Page) -> list[Report]:
 
 
 def impersonal(report: Report) -> Report:
-    return report.model_copy(update={"skipped": [fault.model_copy(update={"value": None}) for fault in report.skipped]})
+    faults = [fault.model_copy(update={"value": None}) for fault in report.skipped]
+    return report.model_copy(update={"skipped": faults, "preview": None})

@@ -28,6 +28,8 @@ _EXAMPLES = {
     Kind.SALES: _SERIES | _DEPARTS | {"days_before": 7, "cumulative_sales": 412, "capacity": 1000},
     Kind.BOOKINGS: _SERIES | _DEPARTS | {"booking_date": "2025-03-02", "cancelled_date": None, "seats": 2},
     Kind.TRIPS: {"passenger_id": "007", **_DEPARTS, "fare": 553.0, "cabin": "economy", "discount": 0.85},
+    Kind.TIMETABLE: {"service": "G1", **_DEPARTS, "last_date": "2025-06-30", "weekdays": "12345", "capacity": 1000},
+    Kind.FEATURES: {"passenger_id": "007", "as_of": "2025-03-14", "days_since_last_trip": 9, "trips": 4, "spend": 2100},
 }
 
 
@@ -66,6 +68,18 @@ async def import_bookings(request: Request, query: Annotated[ImportQuery, Query(
 async def import_trips(request: Request, query: Annotated[ImportQuery, Query()], db: Db) -> Report | Response:
     """Passengers' trips, as JSON rows or a file. Overlapping extracts add nothing twice."""
     return await _import(Kind.TRIPS, request, query, db)
+
+
+@router.post("/v1/timetable", **_route(Kind.TIMETABLE))
+async def import_timetable(request: Request, query: Annotated[ImportQuery, Query()], db: Db) -> Report | Response:
+    """When services run, with their stops and capacity: single dates, or ranges with weekdays."""
+    return await _import(Kind.TIMETABLE, request, query, db)
+
+
+@router.post("/v1/features", **_route(Kind.FEATURES))
+async def import_features(request: Request, query: Annotated[ImportQuery, Query()], db: Db) -> Report | Response:
+    """A dated row of features for each passenger. A later row for the same date replaces the earlier."""
+    return await _import(Kind.FEATURES, request, query, db)
 
 
 @router.get("/v1/imports")

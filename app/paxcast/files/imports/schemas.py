@@ -1,13 +1,12 @@
 """How to read a file, and what came of it."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from paxcast.data.sales.series import fold
 from paxcast.files.imports.wording import quoted
 from paxcast.platform.jobs.schemas import JobSettings
 from paxcast.platform.schemas import Day, Name, Strict
@@ -20,6 +19,11 @@ class Kind(StrEnum):
     SALES = "sales"
     BOOKINGS = "bookings"
     TRIPS = "trips"
+    TIMETABLE = "timetable"
+    FEATURES = "features"
+
+
+_UNITS = {Kind.TRIPS: "trips", Kind.TIMETABLE: "departures", Kind.FEATURES: "feature rows"}
 
 
 class Reading(Strict):
@@ -38,6 +42,7 @@ class Reading(Strict):
 class Options(Reading):
     profile: Name | None = Field(None, description="A saved way of reading, to which the other options add.")
     save_profile: Name | None = Field(None, description="Save this way of reading under a name.")
+    replace_profile: bool = Field(False, description="Let `save_profile` replace another profile of that name.")
     dry_run: bool = Field(False, description="Report what would happen, and store nothing.")
     skip_bad_rows: bool = Field(False, description="Store the good rows and list the others.")
     extract_date: Day | None = Field(None, description="The last day that a booking log covers.")
@@ -61,8 +66,36 @@ class Fault(BaseModel):
         return f"{where}, column {self.column}: {quoted(self.value) + ' ' if self.value else ''}{self.reason}"
 
 
+class FileColumn(BaseModel):
+    name: str = Field(description="As `map` takes it.")
+    samples: list[str] = Field(description="Its first few different values.")
+    field: str | None = Field(description="What it is read as: a field, or a day of a wide table such as D-30.")
+
+
+class Overwrite(BaseModel):
+    series: str
+    departure_date: date
+    days_before: int
+    old: int
+    new: int
+
+
+class Preview(BaseModel):
+    """What a dry run saw, and would have stored."""
+
+    columns: list[FileColumn] = []
+    series_count: int = 0
+    series: list[str] = Field([], description="The first twenty.")
+    first_departure: date | None = None
+    last_departure: date | None = None
+    first_observed: date | None = None
+    last_observed: date | None = None
+    rows: list[dict[str, str | int | float | bool | None]] = Field([], description="The first five, as stored.")
+    overwritten: list[Overwrite] = Field([], description="The first ten stored sales figures that would change.")
+
+
 class Report(BaseModel):
-    """`new`, `changed`, `unchanged` and `removed` count observations or trips; the other counts are of rows."""
+    """`new`, `changed`, `unchanged` and `removed` count what is stored, such as trips; the others count rows."""
 
     id: int | None = Field(None, description="In the record of imports. A dry run has none.")
     kind: Kind
@@ -81,12 +114,15 @@ class Report(BaseModel):
     unused_columns: list[str]
     formats: dict[str, str] = Field(examples=[{"file": "text, utf-8, separated by ';'", "fare": "decimal comma"}])
     notes: list[str] = Field(description="What deserves a look.")
+    preview: Preview | None = Field(None, description="Only in a dry run, since it holds the file's values.")
+
+    @property
+    def unit(self) -> str:
+        return _UNITS.get(self.kind, "observations")
 
     def summary(self) -> str:
-        unit = "trips" if self.kind == Kind.TRIPS else "observations"
-        text = (
-            f"Read {self.rows:,} rows: {self.new:,} new {unit}, {self.changed:,} changed, {self.unchanged:,} unchanged"
-        )
+        text = f"Read {self.rows:,} rows: {self.new:,} new {self.unit}, "
+        text += f"{self.changed:,} changed, {self.unchanged:,} unchanged"
         text += f", {self.removed:,} removed." if self.removed else "."
         if self.ignored:
             text += f" Ignored: {'; '.join(f'{count:,} {reason}' for reason, count in self.ignored.items())}."
@@ -107,4 +143,6 @@ def pairs(entries: Iterable[str]) -> list[tuple[str, str]]:
 
 def translations(entries: Iterable[str]) -> dict[str, str]:
     """Entries such as `J,C=business`, by each word without case or padding."""
+    from paxcast.data.sales.series import fold  # which brings polars
+
     return {fold(word): meaning for listed, meaning in pairs(entries) for word in listed.split(",")}

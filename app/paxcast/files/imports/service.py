@@ -6,32 +6,20 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import IO, Protocol
+from typing import IO
 
 from sqlalchemy import Connection
 
-from paxcast.files.imports import profiles, reader, records
-from paxcast.files.imports.findings import Findings
+from paxcast.files.imports import preview, profiles, reader, records
 from paxcast.files.imports.formats import detection
-from paxcast.files.imports.kinds.bookings import Bookings
-from paxcast.files.imports.kinds.sales import Sales
-from paxcast.files.imports.kinds.trips import Trips
-from paxcast.files.imports.schemas import Kind, Options, Report
+from paxcast.files.imports.job import IMPORT
+from paxcast.files.imports.schemas import FileColumn, Kind, Options, Report
 from paxcast.files.imports.wording import printable
 from paxcast.platform import audit, clock, logs
+from paxcast.platform.jobs import turns
 from paxcast.platform.store.database import Database
 from paxcast_models.progress import Progress, silent, stage
 
-
-class Importer(reader.Collector, Protocol):
-    def store(self, conn: Connection, progress: Progress) -> Counter[str]: ...
-
-
-_IMPORTERS: dict[Kind, Callable[[Options, Findings], Importer]] = {
-    Kind.SALES: Sales,
-    Kind.BOOKINGS: Bookings,
-    Kind.TRIPS: Trips,
-}
 _SMALL_FILE = 64 << 10
 _large_files = threading.BoundedSemaphore(2)  # bounds the memory that one process spends on imports
 
@@ -40,10 +28,19 @@ def import_file(
     db: Database, kind: Kind, file: IO[bytes], options: Options, source: str, progress: Progress = silent
 ) -> Report:
     """Store all of a seekable file, or nothing. `source` is its name in the record of imports."""
+    if not options.dry_run:
+        turns.wait(db, IMPORT)  # for the imports that were accepted before this one
     with _large_files if file.seek(0, io.SEEK_END) > _SMALL_FILE else nullcontext():
         store = prepare(db, kind, file, options, source, progress)
         with db.write() as conn:
             return store(conn)
+
+
+def peek(db: Database, kind: Kind, file: IO[bytes], options: Options) -> list[FileColumn]:
+    """A file's columns and the field that each would be read as, even if an import would refuse that mapping."""
+    with db.read() as conn:
+        options = profiles.apply(conn, options)
+    return preview.file_columns(*reader.Reader(kind, options).peek(partial(detection.read, file)))
 
 
 def prepare(
@@ -52,12 +49,14 @@ def prepare(
     """Read and check a file, holding no lock. The function that comes back stores it."""
     with db.read() as conn:
         options = profiles.apply(conn, options)
-    read = reader.read(kind, partial(detection.read, file), options, _IMPORTERS[kind], stage(progress, 0, 0.5))
+        profiles.check_name(conn, options)
+    source = printable(source)[:200]
+    read = reader.read(kind, partial(detection.read, file), options, stage(progress, 0, 0.5))
 
     def store(conn: Connection) -> Report:
         # A dry run does the real work and takes it back, so its counts are those of the real import.
         with conn.begin_nested() if options.dry_run else nullcontext() as trial:
-            counts = read.importer.store(conn, stage(progress, 0.5, 1))
+            counts = read.importer.store(conn, source, stage(progress, 0.5, 1))
             if trial:
                 trial.rollback()
         report = _report(kind, source, options, read, counts)
@@ -71,12 +70,12 @@ def prepare(
     return store
 
 
-def _report(kind: Kind, source: str, options: Options, read: reader.ReadPass[Importer], counts: Counter[str]) -> Report:
+def _report(kind: Kind, source: str, options: Options, read: reader.Reader, counts: Counter[str]) -> Report:
     findings = read.findings
     findings.ignore(findings.bad_rows, "faulty")
     return Report(
         kind=kind,
-        source=printable(source)[:200],
+        source=source,
         imported_at=clock.now(),
         imported_by=audit.actor.get(),
         dry_run=options.dry_run,
@@ -88,4 +87,5 @@ def _report(kind: Kind, source: str, options: Options, read: reader.ReadPass[Imp
         unused_columns=read.layout.unused,
         formats=findings.formats,
         notes=findings.notes,
+        preview=read.importer.preview and read.importer.preview.model_copy(update={"columns": read.file_columns}),
     )

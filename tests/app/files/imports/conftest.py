@@ -7,10 +7,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from paxcast.data.sales import observations
 from paxcast.data.sales.schemas import Departures
-from paxcast.data.trips import histories
 from paxcast.entry.tables import metadata
+from paxcast.files.exports import stored
 from paxcast.files.imports.schemas import Kind, Options
 from paxcast.files.imports.service import import_file
 from paxcast.platform.errors import Refusal
@@ -44,7 +43,7 @@ class Store:
 
     def frame(self, kind):
         with self.db.read() as conn:
-            return pl.concat((histories.matching if kind == "trips" else observations.matching)(conn, Departures()))
+            return pl.concat(stored.frames(conn, "sales" if kind == "bookings" else kind, Departures()))
 
     def rows(self, kind, columns):
         """Each stored row as the text of these columns, with - for nothing."""
@@ -52,9 +51,9 @@ class Store:
         return [" ".join("-" if cell in (None, "") else str(cell) for cell in row) for row in frame.iter_rows()]
 
 
-def workbook(sheets, finish=lambda book: None):
+def workbook(sheets, finish=lambda book: None, **options):
     out = io.BytesIO()
-    with xlsxwriter.Workbook(out, {"default_date_format": "dd/mm/yyyy", "in_memory": True}) as book:
+    with xlsxwriter.Workbook(out, {"default_date_format": "dd/mm/yyyy", "in_memory": True, **options}) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for position, row in enumerate(rows):

@@ -31,7 +31,7 @@ def test_curves_never_run_past_today(store):
     today = clock.today()
     rows = [f"{today + timedelta(5)},{today + timedelta(offset)},,1\n" for offset in (-1, 2)]
     assert store.load("bookings", HEADER + "".join(rows)).ignored == {"booked after the extract date": 1}
-    assert store.rows("sales", CURVE) == ["6 1", "5 1"]
+    assert store.rows("sales", CURVE) == ["6 1"]
 
 
 def test_curves_equal_a_count_by_hand(store):
@@ -66,6 +66,29 @@ def test_a_partial_log_needs_consent(store, rows, cause):
     store.load("bookings", LOG)
     assert cause in str(store.refusal("bookings", HEADER + rows))
     assert store.load("bookings", HEADER + rows, replace=True).removed
+
+
+@pytest.mark.parametrize(("kept", "cancelled"), [(182, 0), (195, 0), (182, 60)])
+def test_a_log_with_most_of_the_bookings_is_partial_too(store, kept, cancelled):
+    def log(held):
+        return HEADER + "2024-03-13,2024-03-13,,1\n" * held + "2024-03-13,2024-03-11,2024-03-12,1\n" * cancelled
+
+    store.load("bookings", log(200))
+    assert f"lacks {200 - kept} of their 200 seats" in str(store.refusal("bookings", log(kept)))
+    assert "lacks 1 of the seats" in store.load("bookings", log(199)).notes[0]
+
+
+@pytest.mark.parametrize("stray", ["2024-03-20,2024-03-13,2025-03-13,1", "2025-03-20,2025-03-13,,1"])
+def test_a_stray_date_does_not_move_the_end_of_a_log(store, stray):
+    rows = "".join(f"2024-03-20,2024-03-{day},,1\n" * 9 for day in (11, 12, 13))
+    assert store.load("bookings", HEADER + rows + stray).formats["extract_date"] == "2024-03-13"
+    assert store.rows("sales", "days_before") == ["9", "8", "7"]
+
+
+def test_a_log_keeps_its_classes_fares_and_capacity(store):
+    rows = "M,2024-03-13,2024-03-12,2,50,90\nM,2024-03-13,2024-03-13,1,80,90"
+    store.load("bookings", f"fare_class,departure_date,booking_date,seats,fare,capacity\n{rows}")
+    assert store.rows("sales", "fare_class fare cumulative_revenue capacity") == ["M 50.0 100.0 90", "M 80.0 180.0 90"]
 
 
 def test_a_cancellation_without_a_date_is_never_counted_and_a_no_show_is(store):

@@ -43,6 +43,8 @@ def test_a_mapping_and_a_constant_can_be_saved_and_added_to(store):
     mapping = ["Tag=departure_date", "#2=days_before", "stand=cumulative_sales", "cabin="]
     store.load("sales", content, map=mapping, set=["service=G7"], date_order="day-first", save_profile="weekly")
     store.load("sales", content, profile="weekly", set=["service=G9"])
+    assert store.refusal("sales", content, save_profile="weekly", dry_run=True).status == 409
+    store.load("sales", content, profile="weekly", set=["service=G9"], save_profile="weekly")
     assert store.rows("sales", SALES) == ["G7 - - - 2024-04-03 1 980", "G9 - - - 2024-04-03 1 980"]
     with store.db.write() as conn:
         profiles.remove(conn, "weekly")
@@ -52,8 +54,8 @@ def test_a_mapping_and_a_constant_can_be_saved_and_added_to(store):
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
-        ("departure_date,D-0,D-0\n2024-03-13,1,2", {}, "More than one column"),
-        ("departure_date,days_before,sold,Sold\n2024-03-13,0,1,2", {}, "More than one column"),
+        ("departure_date,D-0,D-0\n2024-03-13,1,2", {}, "either could be"),
+        ("departure_date,days_before,sold,Sold\n2024-03-13,0,1,2", {}, "either could be"),
         ("departure_date,days_before,Sold ('000)\n2024-03-13,0,1", {}, "No column was found for cumulative_sales"),
         (by_day("2024-03-13"), {"map": ["Zug=service"]}, "The mapping names “Zug”"),
         (by_day("2024-03-13"), {"set": ["train=G7"]}, "no field “train”"),

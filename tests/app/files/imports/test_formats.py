@@ -44,7 +44,7 @@ def lines(*parts):
 
 FORMS = {
     **{f"separated by {mark!r}": TEXT.replace(",", mark).encode() for mark in [*",;\t|， ", ", ", " ; "]},
-    **{name: TEXT.encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-le", "gb18030"]},
+    **{name: TEXT.encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-le"]},
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "cr": TEXT.replace("\n", "\r").encode(),
     "all quoted": TABLE.write_csv(quote_style="always").encode(),
@@ -55,7 +55,7 @@ FORMS = {
     "separator after each row": lines(HEADER, *(f"{line}," for line in LINES)),
     "row numbers and notes": lines(f",{HEADER},note", *(f'{at},{line},"a, ""b""\nc"' for at, line in enumerate(LINES))),
     "stray quotation mark": lines(f"{HEADER},note", *(f'{line},17" pitch' for line in LINES)),
-    "gzip": gzip.compress(TEXT.encode("gb18030")),
+    "gzip": gzip.compress(TEXT.encode("utf-16")),
     "zip": zipped(sales=TEXT),
     "json": TABLE.write_json().encode(),
     "json in an envelope": json.dumps({"count": 4, "data": json.loads(TABLE.write_json())}, indent=2).encode(),
@@ -75,10 +75,54 @@ def test_every_form_stores_the_same_rows(store, form):
     assert report.new == 4
 
 
-def test_western_text_is_detected_and_a_stated_encoding_wins(store):
-    store.load("sales", TEXT.replace("杭州东", "Genève Aéroport").encode("cp1252"))
-    store.load("sales", TEXT.replace("杭州东", "Łódź").encode("cp1250"), encoding="cp1250")
-    assert set(store.rows("sales", "origin")) == {"Genève Aéroport", "Łódź"}
+@pytest.mark.parametrize(
+    ("encoding", "station"),
+    [
+        ("cp1252", "Genève Aéroport"),
+        ("cp1252", "Köln"),
+        ("cp1251", "Казань"),
+        ("gb18030", "北京南 上海虹桥"),
+        ("cp949", "서울 동대구"),
+    ],
+)
+def test_older_encodings_are_detected(store, encoding, station):
+    store.load("sales", TEXT.replace("杭州东", station).encode(encoding))
+    assert set(store.rows("sales", "origin")) == {station}
+
+
+@pytest.mark.parametrize(("encoding", "station"), [("cp1250", "Łódź"), ("big5", "台北"), ("gb18030", "杭州东")])
+def test_an_uncertain_encoding_is_asked_for(store, encoding, station):
+    content = TEXT.replace("杭州东", station).encode(encoding)
+    assert store.refusal("sales", content).remedies[0].option == "encoding"
+    store.load("sales", content, encoding=encoding)
+    assert set(store.rows("sales", "origin")) == {station}
+
+
+def test_text_that_its_start_does_not_explain_needs_its_encoding(store):
+    content = lines(HEADER, *(f"G7,A,2024-03-13,{lead},1" for lead in range(900))) + "\nG7,Łódź,2024-03-13,0,1".encode(
+        "cp1250"
+    )
+    assert "not utf-8 text" in str(store.refusal("sales", content))
+    store.load("sales", content, encoding="cp1250")
+    assert store.rows("sales", "origin")[-1] == "Łódź"
+
+
+@pytest.mark.parametrize("mark", [b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd"])
+def test_a_number_that_reads_like_a_mark_of_compression_is_only_a_number(store, mark):
+    table = TABLE.with_columns(id=pl.Series([9_000_000_000, int.from_bytes(mark, "little")] * 2))
+    assert store.load("sales", written(table.write_ipc)).new == 4
+
+
+def test_rare_keys_of_posted_rows_get_no_column(store):
+    rows = [{"departure_date": "2024-03-13", f"D-{at}": 5, f"note{at}": "x"} for at in range(300)]
+    report = store.load("sales", json.dumps(rows))
+    assert (report.new, len(report.unused_columns) < 100) == (300, True)
+
+
+def test_a_workbook_may_count_its_days_from_1904(store):
+    cells = [["departure_date", "snapshot_date", "sold"], [43901, date(2024, 3, 11), 5], [43901.5, 43901, 6]]
+    store.load("sales", workbook({"Sales": cells}, date_1904=True))
+    assert store.rows("sales", "departure_date days_before") == ["2024-03-12 1", "2024-03-12 0"]
 
 
 @pytest.mark.parametrize(
@@ -92,10 +136,11 @@ def test_western_text_is_detected_and_a_stated_encoding_wins(store):
         (FORMS["xls"][:2000], "damaged"),
         (FORMS["json"][:-9], "JSON"),
         (b"[1, 2]", "array of objects"),
-        (zipped(a=TEXT, b=TEXT), "one deflated file"),
+        (zipped(a=TEXT, b=TEXT), "several files: “a”, “b”"),
         (lines(HEADER, 'G7,"Hangzhou,2024-03-13,1,980', *LINES), "Row 2 has a quotation mark"),
         (lines(HEADER, "G7,A,2024-03-13,0,1,204"), "row 2, column (all): has more cells"),
         (lines(HEADER, LINES[0], LINES[1].replace(",", ";")), "row 3"),
+        (workbook({"Cover": [["Sales"]], "Data": [CELLS[0][:3]]}), "sheets “Cover”, “Data” holds such data"),
         (lines(*LINES), "No column was found"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

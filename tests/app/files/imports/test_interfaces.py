@@ -30,7 +30,7 @@ def test_json_rows_a_raw_body_and_a_form_are_alike(client):
         client.post("/v1/sales", content=SALES.replace("京沪", "台北").encode("big5"), headers=stated).json()["new"]
         == 1
     )
-    form = client.post("/v1/sales", files={"file": ("march.csv", SALES.encode("gb18030"))}).json()
+    form = client.post("/v1/sales", files={"file": ("march.csv", SALES.encode("utf-16"))}).json()
     assert (form["unchanged"], form["source"]) == (1, "march.csv")
     assert [series["service"] for series in client.get("/v1/series").json()["results"]] == ["京沪", "台北"]
     assert [record["unchanged"] for record in client.get("/v1/imports").json()["results"]] == [1, 0, 0]

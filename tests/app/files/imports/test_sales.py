@@ -1,6 +1,9 @@
+import io
+
 import pytest
 
-from paxcast.files.imports import records
+from paxcast.files.imports import records, service
+from paxcast.files.imports.schemas import Kind, Options
 from paxcast.platform.schemas import Page
 
 LONG = "service,departure_date,days_before,cumulative_sales\n"
@@ -74,8 +77,38 @@ def test_every_fault_is_named_at_once_and_skipping_lists_them(store):
     assert store.rows("sales", CURVE) == ["3 20"]
 
 
-def test_a_snapshot_after_departure_is_a_fault(store):
-    assert "after the departure" in str(store.refusal("sales", "departure_date,as_of,sold\n2024-03-13,2024-03-14,5"))
+def test_snapshots_after_departure_and_days_to_come_are_passed_over(store):
+    rows = "2024-03-13,2024-03-13,5\n2024-03-13,2024-03-14,4\n2124-03-13,2124-03-12,3"
+    report = store.load("sales", f"departure_date,as_of,sold\n{rows}")
+    assert (store.rows("sales", CURVE), report.ignored) == (
+        ["0 5"],
+        {"snapshots after departure": 1, "dated after today": 1},
+    )
+
+
+def test_classes_fares_revenue_and_closures_are_kept(store):
+    header = "cabin,booking_class,departure_date,days_before,sold,price,cum_revenue,closed"
+    store.load("sales", f"{header}\neconomy,M,2024-03-13,0,10 PAX,€89.50,850,True\neconomy,Y,2024-03-13,0,4,200,800,no")
+    stored = store.rows("sales", "fare_class cumulative_sales fare cumulative_revenue closed")
+    assert stored == ["M 10 89.5 850.0 True", "Y 4 200.0 800.0 False"]
+
+
+def test_a_dry_run_shows_the_file_and_what_it_would_overwrite(store):
+    store.load("sales", f"{LONG}G7,2024-03-13,1,40")
+    shown = store.load("sales", f"{LONG}G7,2024-03-13,1,41\nG9,2024-03-15,1,5", dry_run=True).preview
+    assert shown.columns[0].model_dump() == {"name": "service", "samples": ["G7", "G9"], "field": "service"}
+    assert (shown.series, shown.first_departure.day, shown.last_observed.day) == (["G7", "G9"], 13, 14)
+    assert shown.rows[0] == {"service": "G7", "departure_date": "2024-03-13", "days_before": 1, "cumulative_sales": 41}
+    assert [(old.series, old.old, old.new) for old in shown.overwritten] == [("G7", 40, 41)]
+
+
+def test_the_columns_of_a_file_that_would_be_refused_can_be_seen(store):
+    columns = service.peek(store.db, Kind.SALES, io.BytesIO(b"Zug,Tag,\nG7,2024-03-13,1"), Options())
+    assert [(column.name, column.samples, column.field) for column in columns] == [
+        ("Zug", ["G7"], "service"),
+        ("Tag", ["2024-03-13"], None),
+        ("#3", ["1"], None),
+    ]
 
 
 def test_a_dry_run_counts_exactly_and_leaves_no_trace(store):

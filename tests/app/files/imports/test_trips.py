@@ -1,7 +1,5 @@
 import pytest
 
-from paxcast.files.imports.inline import read_trips
-
 PLAIN = "passenger_id,departure_date,fare\n"
 WITH_IDS = "trip_id,passenger_id,departure_date,fare,status\n"
 TICKETS = "ticket_number,coupon,passenger_id,departure_date,ticket_total,status\n"
@@ -25,8 +23,8 @@ def test_a_coupon_file(store):
     assert (report.ignored, report.unused_columns) == ({"refunded or void": 1, "no passenger id": 1}, ["PaxName"])
 
 
-@pytest.mark.parametrize(("second", "times"), [("00:00", ["-", "-"]), ("09:12", ["00:00:00", "09:12:00"])])
-def test_midnight_is_a_time_only_beside_other_times(store, second, times):
+@pytest.mark.parametrize(("second", "times"), [("00:00", ["-", "-"]), ("09:12", ["-", "09:12:00"])])
+def test_midnight_in_a_date_is_no_time_whatever_the_other_rows_have(store, second, times):
     store.load("trips", f"{PLAIN}a,2024-03-13 00:00:00,1\nb,2024-03-13 {second}:00,1")
     assert store.rows("trips", "departure_time") == times
 
@@ -108,10 +106,7 @@ def test_long_ids_that_all_end_in_zeros_were_rounded(store):
     assert store.load("trips", f"{PLAIN}{rows}330106197707073456,2024-03-13,10").new == 3
 
 
-def test_inline_trips_are_read_as_an_import_reads_them():
-    rows = [
-        {"passenger_id": 9, "departure_date": "15MAR24", "fare": "¥1,310", "cabin": "二等座"},
-        {"passenger_id": "8", "departure_date": "2024-03-16", "fare": 10.5, "status": "void"},
-    ]
-    read = read_trips(rows).select("passenger_id", "fare", "cabin", "refunded")
-    assert read.rows() == [("9", 1310.0, "economy", False), ("8", 10.5, None, True)]
+def test_a_total_is_shared_among_coupons_that_come_in_separate_files(store):
+    store.load("trips", f"{TICKETS}77,1,a,2024-03-13,900,F")
+    store.load("trips", f"{TICKETS}77,2,a,2024-03-20,900,F")
+    assert store.rows("trips", "fare") == ["450.0", "450.0"]

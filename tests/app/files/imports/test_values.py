@@ -46,10 +46,22 @@ EXAMPLES = {
         ["1054.5", "1,054.50", "¥1,054.5", "CHF 1'054.50", "1054.5元", "1.0545E+03"], 1054.5
     ),
     ("fare", "comma"): dict.fromkeys(["1054,5", "1.054,50 €", "1\u202f054,5", "EUR1054,50"], 1054.5),
-    ("cumulative_sales", "point"): {"1,012": 1012, "688.0": 688, "1,00,000": 100000, "-": None},
+    ("cumulative_sales", "point"): {
+        "1,012": 1012,
+        "688.0": 688,
+        "1,00,000": 100000,
+        "-": None,
+        "41 PAX": 41,
+        "76张": 76,
+    },
     ("days_before", "point"): dict.fromkeys(["30", "D-30", "提前30天", "30 days"], 30),
     ("discount", "point"): dict.fromkeys(["0.85", "85%", "8.5折", "85折", "八五折"], 0.85) | {"全价": 1.0},
-    ("discount_percent", "point"): {"85": 0.85, "85%": 0.85},
+    ("percentage", "point"): {"85": 0.85, "85%": 0.85, "2": 0.02},
+    ("weekdays", ""): dict.fromkeys(
+        ["12345", "1-5", "Mon-Fri", "X67", "1111100", "MTWTF--", "12345..", "周一至周五"], "12345"
+    )
+    | {"1-3-5--": "135", "Sa,So": "67", "Fri-Mon": "1567", "daily": "1234567"},
+    ("stops", ""): {"A > B>C": "A>B>C", "PEK-SHA": "PEK>SHA", "Aix-les-Bains - Lyon": "Aix-les-Bains>Lyon"},
     ("passenger_id", ""): {"007": "007", " 7.0 ": "7", '="007"': "007", "'007": "007", "1E5": "1E5", "guest": None},
     ("origin", ""): {"NAN": "NAN", "ＰＥＫ\0": "PEK", "Gare\u00a0du  Nord": "Gare du Nord", "'=A1": "=A1"},
     ("trip_cabin", ""): {"二等座": "economy", "商务座": "business", "First Class": "first", "J": "business", "F": "F"},
@@ -60,11 +72,11 @@ UNREADABLE = {
     "departure_date": ["2015-02-30", "7 Oct", "2014-10", "3014-10-07", "14-10-2014-1", "7", "soon"],
     "departure_time": ["2460", "25:00", "noon-ish"],
     "birth_year": ["1767", "2967", "167"],
-    "fare": ["-5", "(5.00)", "1,05", "1.2.3", "inf", "1e99", "5 apples", "#DIV/0!", "true"],
-    "cumulative_sales": ["1.7", "-4", "99999999999", "12%"],
-    "days_before": ["-1", "1101", "D+1"],
-    "discount": ["85", "8.5", "-10%"],
-    "passenger_id": ["1.1E+17", "1,23457E+11", "3301**********1234", "x" * 201],
+    "fare": ["1,05", "1.2.3", "inf", "5 apples", "#DIV/0!", "true"],
+    "cumulative_sales": ["1.7", "12%", "45 EUR", "4k"],
+    "days_before": ["D+1"],
+    "weekdays": ["8", "0000000", "often"],
+    "passenger_id": ["1.1E+17", "1,23457E+11", "3301**********1234"],
     "status": ["Gold"],
 }
 

@@ -1,5 +1,6 @@
 """What every format gives the reader, and how those with title rows find their header."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,8 +12,8 @@ from paxcast.platform.errors import Invalid
 HEAD_ROWS = 100  # the header is among these
 CELLS_PER_BLOCK = 1_000_000
 
-THREE_DECIMALS = r"^(-?[1-9]\d{0,2}\.\d{3})$"
-"""How a number reads that could be taken for thousands. Formats that know it to be a number add a zero."""
+# How a number reads that could be taken for thousands. Formats that know it to be a number add a zero.
+_THREE_DECIMALS = re.compile(r"^(-?[1-9]\d{0,2}\.\d{3})$")
 
 NESTED = "{…}"
 """Stands for a list or an object, which no field takes."""
@@ -24,7 +25,8 @@ HeaderScore = tuple[int, int]
 
 @dataclass(frozen=True)
 class Hints:
-    fit: Callable[[Header], HeaderScore]
+    score: Callable[[Header], HeaderScore]
+    knows: Callable[[str], bool]  # whether a column of that name may be used
     encoding: str | None = None
     sheet: str | None = None
 
@@ -41,6 +43,8 @@ class Block:
     is_report: bool = False  # laid out for people, so that it may have totals and footnotes
     separator: str = ""
     ragged: Sequence[int] = ()  # the rows whose cells do not line up with the header
+    merges: Sequence[tuple[int, int, int]] = ()  # the column, first row and last row of merged cells
+    counts_from_1904: bool = False  # the day from which a workbook numbers its dates, if not 1900
 
 
 def find_header(rows: Sequence[Sequence[str | None]], hints: Hints) -> tuple[tuple[int, ...], int, Header]:
@@ -54,7 +58,7 @@ def find_header(rows: Sequence[Sequence[str | None]], hints: Hints) -> tuple[tup
         own = tuple((cell or "").strip() for cell in row)
         for borrowed, names in enumerate([own, tuple(name or above.get(at, "") for at, name in enumerate(own))]):
             if not borrowed or (names != own and any(own)):
-                candidates.append(((*hints.fit(names), -borrowed, sum(map(bool, own)), -position), position, names))
+                candidates.append(((*hints.score(names), -borrowed, sum(map(bool, own)), -position), position, names))
         above = dict(enumerate(own))
     return max(candidates)
 
@@ -65,11 +69,15 @@ def numbered(cells: pl.DataFrame, first_row: int) -> pl.DataFrame:
     return named.with_columns(row=pl.int_range(first_row, first_row + cells.height, eager=True))
 
 
+def float_text(number: float) -> str:
+    return f"{number}0" if _THREE_DECIMALS.match(repr(number)) else repr(number)
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """Typed values as the text that says the same, so that one set of parsers serves every format."""
     dtype = column.dtype
     if dtype.is_float() or dtype.is_decimal():
-        return column.cast(pl.String).str.replace(THREE_DECIMALS, "${1}0")
+        return column.cast(pl.String).str.replace(_THREE_DECIMALS.pattern, "${1}0")
     if dtype == pl.Duration:
         return column.dt.total_days(fractional=True).cast(pl.String)
     try:

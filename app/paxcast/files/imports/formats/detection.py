@@ -10,10 +10,12 @@ from collections.abc import Generator, Iterator
 from typing import IO
 
 from paxcast.files.imports import limits
-from paxcast.files.imports.formats import columnar, delimited, json_rows, subprocess_reader, workbook, xlsx_parts
+from paxcast.files.imports.formats import columnar, delimited, json_rows, subprocess_reader, workbook
 from paxcast.files.imports.formats.blocks import Block, Hints
 from paxcast.files.imports.formats.text import Text
+from paxcast.files.imports.wording import listed
 from paxcast.platform.errors import Invalid
+from paxcast_models.errors import Remedy
 
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
@@ -52,10 +54,13 @@ def _compressed(file: IO[bytes]) -> IO[bytes] | gzip.GzipFile | None:
     archive = zipfile.ZipFile(file)
     if any(member.header_offset < 0 for member in archive.infolist()):
         raise zipfile.BadZipFile
-    if xlsx_parts.INDEX in archive.namelist():
+    if workbook.INDEX in archive.namelist():
         return None
-    members = [member for member in archive.infolist() if not re.search("/$|^__MACOSX/", member.filename)]
-    if len(members) != 1 or members[0].flag_bits & 1 or members[0].compress_type > zipfile.ZIP_DEFLATED:
+    members = [member for member in archive.infolist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", member.filename)]
+    if len(members) > 1:
+        names = listed(member.filename for member in members)
+        raise Invalid(f"The zip archive holds several files: {names}.", Remedy("Unpack it, and import each by itself"))
+    if not members or members[0].flag_bits & 1 or members[0].compress_type > zipfile.ZIP_DEFLATED:
         raise Invalid("A zip archive must be an XLSX workbook, or hold one deflated file with no password.")
     return archive.open(members[0])
 
@@ -80,7 +85,7 @@ def _read_text(file: IO[bytes], hints: Hints) -> Iterator[Block]:
         if re.match(r"\s*(<(\?xml|!doctype|html|table|meta)|%pdf)", start, re.IGNORECASE):
             raise Invalid("The file is a web page, XML or PDF, whatever its name. Save its table as XLSX or CSV.")
         if _JSON_LINES.match(start):
-            yield from json_rows.read_lines(text)
+            yield from json_rows.read_lines(text, hints)
         elif _JSON.match(start):
             yield from json_rows.read_array(text, hints)
         else:

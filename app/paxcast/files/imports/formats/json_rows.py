@@ -1,6 +1,7 @@
 """A JSON array of objects, or JSON Lines."""
 
 import re
+from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import NoneType
@@ -10,12 +11,12 @@ import msgspec
 import polars as pl
 
 from paxcast.files.imports import limits
-from paxcast.files.imports.formats.blocks import CELLS_PER_BLOCK, NESTED, THREE_DECIMALS, Block, Hints, numbered
+from paxcast.files.imports.formats.blocks import CELLS_PER_BLOCK, NESTED, Block, Hints, float_text, numbered
 from paxcast.files.imports.formats.text import Text
 from paxcast.platform.errors import Invalid
 
 _ROWS_PER_BLOCK = 20_000
-_THREE_DECIMALS = re.compile(THREE_DECIMALS)
+_UNKNOWN_KEYS = 100  # the most that get a column
 _ROW = msgspec.json.Decoder(dict[str, Any])
 
 
@@ -30,31 +31,36 @@ def read_array(text: Text, hints: Hints) -> Iterator[Block]:
         top = msgspec.json.decode(document, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
         if isinstance(top, dict):
             arrays = [value for value in top.values() if bytes(memoryview(value)[:1]) == b"["]
-            wrapped = len(arrays) == 1 and hints.fit(tuple(top))[0] < 2
+            wrapped = len(arrays) == 1 and hints.score(tuple(top))[0] < 2
             top = msgspec.json.decode(arrays[0], type=list[msgspec.Raw]) if wrapped else [msgspec.Raw(document)]
     except (msgspec.DecodeError, RecursionError) as error:
         raise _refusal("The JSON", error) from None
     starts = range(0, len(top), _ROWS_PER_BLOCK)
     parts = ((top[start : start + _ROWS_PER_BLOCK], (start + 1) / len(top)) for start in starts)
-    return from_objects(_decoded(parts), "JSON")
+    return from_objects(_decoded(parts), "JSON", hints)
 
 
-def read_lines(text: Text) -> Iterator[Block]:
+def read_lines(text: Text, hints: Hints) -> Iterator[Block]:
     chunks = (
         (chunk.removesuffix("\n").split("\n"), text.share) for chunk in iter(lambda: text.chunk(_ROWS_PER_BLOCK), "")
     )
-    return from_objects(_decoded(chunks), "JSON Lines")
+    return from_objects(_decoded(chunks), "JSON Lines", hints)
 
 
 def from_objects(
-    parts: Iterable[tuple[Sequence[Mapping[str, object]], float]], name: str
+    parts: Iterable[tuple[Sequence[Mapping[str, object]], float]], name: str, hints: Hints
 ) -> Generator[Block, None, None]:
-    """Blocks from lists of rows, each with the share of the file read by then. A key that a row lacks is empty."""
-    keys: dict[str, None] = {}
+    """Blocks from lists of rows, each with the share of the file read by then. A key that a row lacks is empty.
+
+    Every column costs a cell in every row, so of the keys that name no field only the commonest get one.
+    """
+    uses: Counter[str] = Counter()
     first_row = 1
     for rows, share in parts:
-        keys |= dict.fromkeys(chain.from_iterable(rows))
-        limits.check(len(keys), limits.COLUMNS, "columns")
+        uses.update(chain.from_iterable(rows))
+        limits.check(len(uses), limits.COLUMNS, "columns")
+        common = dict(uses.most_common(_UNKNOWN_KEYS))
+        keys = [key for key in uses if key in common or hints.knows(key)]
         step = CELLS_PER_BLOCK // max(len(keys), 1)
         for start in range(0, len(rows), step):
             part = rows[start : start + step]
@@ -93,5 +99,5 @@ def _column(rows: Sequence[Mapping[str, object]], key: str) -> pl.Series:
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return f"{value}0" if _THREE_DECIMALS.match(repr(value)) else repr(value)
+        return float_text(value)
     return NESTED if isinstance(value, list | dict) else str(value)

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import IO, Any
 
 import msgspec
@@ -25,27 +26,37 @@ from paxcast.platform.errors import Invalid, Refusal, TooLarge
 def read(reader: Callable[..., Iterator[Block]], file: IO[bytes], *arguments: str) -> Iterator[Block]:
     """The blocks of `reader(file, *arguments)`, a module-level function."""
     command = [sys.executable, "-P", "-m", __name__, f"{reader.__module__}:{reader.__name__}", *arguments]
-    with tempfile.TemporaryFile() as copy:
+    with tempfile.TemporaryFile() as copy, tempfile.TemporaryFile() as complaints:
         shutil.copyfileobj(file, copy)
         copy.seek(0)
         child = subprocess.Popen(
             command,
             stdin=copy,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # a crash may quote the file
+            stderr=complaints,  # never shown, since a crash may quote the file
             env=os.environ | {"POLARS_MAX_THREADS": "2", "OPENBLAS_NUM_THREADS": "1"},
         )
-    with child:
-        assert child.stdout
-        try:
-            while fields := _receive(child.stdout):
-                if "refusal" in fields:
-                    raise (TooLarge if fields["status"] == TooLarge.status else Invalid)(fields["refusal"])
-                yield replace(Block(**fields), header=tuple(fields["header"]), cells=pl.read_ipc(fields["cells"]))
-            if child.wait():
-                raise Invalid("The file is damaged, or would take too much memory to read. Save it again, or as CSV.")
-        finally:
-            child.kill()
+        with child:
+            assert child.stdout
+            try:
+                yield from map(_block, iter(partial(_receive, child.stdout), None))
+                if child.wait():
+                    complaints.seek(0)
+                    raise _crash(complaints.read())
+            finally:
+                child.kill()
+
+
+def _block(fields: dict[str, Any]) -> Block:
+    if "refusal" in fields:
+        raise (TooLarge if fields["status"] == TooLarge.status else Invalid)(fields["refusal"])
+    return replace(Block(**fields), header=tuple(fields["header"]), cells=pl.read_ipc(fields["cells"]))
+
+
+def _crash(complaints: bytes) -> Refusal:
+    if b"memory" not in complaints.lower():
+        return Invalid("The file is damaged. Save it again, or as CSV.")
+    return TooLarge("The file is damaged, or past the limit of the memory that reading it may take. Save it as CSV.")
 
 
 def _receive(pipe: IO[bytes]) -> dict[str, Any] | None:

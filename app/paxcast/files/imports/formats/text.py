@@ -1,7 +1,6 @@
 """A file's bytes as text, a chunk of whole lines at a time."""
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -13,9 +12,8 @@ from paxcast.files.imports import limits
 from paxcast.platform.errors import Invalid
 from paxcast_models.errors import Remedy
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
-_SAMPLE_CELLS = 5000
-_CELL, _CELL_END = re.compile(rb"[^,;\t|\n]*.", re.DOTALL), b",;\t|\r\n\0"
+_SAMPLE_BYTES = 16 << 10  # as much as the detector weighs
+_RELIABLE = ("ascii", "utf", "gb18030", "cp1251", "cp1252", "cp932", "cp949")  # it also gives the others when unsure
 _CHUNK_CHARACTERS = 16 << 20
 
 
@@ -24,7 +22,8 @@ class Text:
 
     def __init__(self, file: IO[bytes], encoding: str | None) -> None:
         self._file, self._size = file, file.seek(0, io.SEEK_END)
-        self.encoding = encoding or _detect(file)
+        file.seek(0)
+        self.encoding = encoding or _encoding_of(file.read(_SAMPLE_BYTES))
         file.seek(0)
         try:
             self._stream = io.TextIOWrapper(file, self.encoding, newline=None)
@@ -92,16 +91,13 @@ class Text:
             ) from None
 
 
-def _detect(file: IO[bytes]) -> str:
-    """The detector is shown the cells that are not plain ASCII, once each: a name on every row would mislead it."""
-    file.seek(0)
-    cells: list[bytes] = []
-    while len(cells) < _SAMPLE_CELLS and (chunk := file.read(1 << 18) + file.readline(limits.LINE_BYTES)):
-        if not _is_plain(chunk):
-            cells += [cell for cell in _CELL.findall(chunk) if not _is_plain(cell.rstrip(_CELL_END))]
-    sample = b"".join(dict.fromkeys(cells))
-    return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
-
-
-def _is_plain(content: bytes) -> bool:
-    return content.isascii() and b"\0" not in content
+def _encoding_of(start: bytes) -> str:
+    name = chardet.detect(start, encoding_era=chardet.EncodingEra.MODERN_WEB, compat_names=False)["encoding"] or "ascii"
+    if not name.startswith(_RELIABLE) and start.decode(name, "replace") != start.decode("cp1252", "replace"):
+        raise Invalid(
+            f"The file may be {name} text, but has too few different words to be sure.",
+            Remedy("If it is, say so", "encoding", name),
+            Remedy("If it is Western European", "encoding", "cp1252"),
+            Remedy("If it is Chinese", "encoding", "gb18030"),
+        )
+    return "utf-8" if name == "ascii" else name

@@ -1,44 +1,50 @@
 """Excel workbooks, new and old."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from typing import IO, TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
 from paxcast.files.imports import limits
-from paxcast.files.imports.formats import subprocess_reader, xlsx_parts
+from paxcast.files.imports.formats import subprocess_reader
 from paxcast.files.imports.formats.blocks import (
     CELLS_PER_BLOCK,
     HEAD_ROWS,
-    THREE_DECIMALS,
     Block,
     Hints,
     find_header,
+    float_text,
     numbered,
 )
-from paxcast.files.imports.wording import quoted
+from paxcast.files.imports.wording import listed
 from paxcast.platform.errors import Invalid
 
 if TYPE_CHECKING:
-    import fastexcel
+    from python_calamine import CalamineSheet
 
-_SIXTEEN_DIGITS = r"^(\d)(\d{15,})$"
+INDEX = "xl/workbook.xml"
+_FEWER_CELLS = "Delete stray cells far from the table, or send CSV or Parquet."
+_EXACT_BELOW = 1e15  # Excel keeps 15 digits
+_FROM_1904 = re.compile(rb"""date1904=["'](?:1|true)|\x22\0\x02\0\x01\0\x0e\0\x02\0""")  # in XLSX, and in XLS
 
 
 def read(file: IO[bytes], hints: Hints) -> Iterator[Block]:
     """The sheet that is asked for, or every visible one, each below the row that best serves as its header."""
-    limits.check(file.seek(0, io.SEEK_END), limits.WORKBOOK_BYTES, "bytes in a workbook", "Send CSV or Parquet.")
-    oddities = xlsx_parts.inspect(zipfile.ZipFile(file)) if zipfile.is_zipfile(file) else {}
+    size = file.seek(0, io.SEEK_END)
+    limits.check(size, limits.WORKBOOK_BYTES, "bytes in a workbook", "Send CSV or Parquet.")
+    if zipfile.is_zipfile(file):
+        unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+        limits.check_expansion(unpacked, size, limits.WORKBOOK_BYTES)
     file.seek(0)
     done = 0.0
     for sheet in subprocess_reader.read(_sheets, file, hints.sheet or "*"):
         _, above, header = find_header(sheet.cells.head(HEAD_ROWS).rows(), hints)
-        cells = _mended(sheet.cells, oddities.get(sheet.sheet, xlsx_parts.Oddities()), above + 1)
-        step = CELLS_PER_BLOCK // cells.width
+        cells, step = _unmerged(sheet, above + 1), CELLS_PER_BLOCK // sheet.cells.width
         for start in range(above + 1, max(cells.height, above + 2), step):
             share = done + (sheet.share - done) * start / cells.height
             yield replace(sheet, header=header, cells=numbered(cells.slice(start, step), start + 1), share=share)
@@ -49,52 +55,63 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Block]:
 
 def _sheets(file: IO[bytes], wanted: str) -> Iterator[Block]:
     """Whole sheets as text, with no header yet."""
-    import fastexcel
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        book = fastexcel.read_excel(file.read())
-        names = [name for name in book.sheet_names if wanted in ("*", name.strip())]
-        if not names:
-            raise Invalid(f"The workbook has no such sheet, only {', '.join(map(quoted, book.sheet_names))}.")
-        for count, name in enumerate(names, start=1):
-            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.height and sheet.width and (sheet.visible == "visible" or wanted != "*"):
-                limits.check(sheet.width, limits.COLUMNS, "columns")
-                limits.check(sheet.width * sheet.height, limits.WORKBOOK_CELLS, "cells in a sheet")
-                cells = _with_numbers_marked(book, name, sheet.to_polars())
-                yield Block((), cells, count / len(names), "workbook", name, is_report=True)
-    except fastexcel.FastExcelError as error:
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = [sheet for sheet in book.sheets_metadata if wanted in ("*", sheet.name.strip())]
+        if not sheets:
+            raise Invalid(f"The workbook has no such sheet, only {listed(book.sheet_names)}.")
+        from_1904 = _counts_from_1904(file)
+        for count, about in enumerate(sheets, start=1):
+            if about.typ != SheetTypeEnum.WorkSheet or (about.visible != SheetVisibleEnum.Visible and wanted == "*"):
+                continue
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+            if sheet.start:
+                merges = [(left - sheet.start[1], top, end) for (top, left), (end, _) in sheet.merged_cell_ranges]
+                block = Block((), _cells(sheet), count / len(sheets), "workbook", about.name, is_report=True)
+                yield replace(block, merges=merges, counts_from_1904=from_1904)
+    except CalamineError as error:
+        if "limit exceeded" in str(error):  # the library's own, which is higher
+            limits.check(limits.WORKBOOK_CELLS + 1, limits.WORKBOOK_CELLS, "cells in a sheet", _FEWER_CELLS)
         raise Invalid("The workbook is damaged, has a password, or is not an XLSX or XLS file.") from error
 
 
-def _with_numbers_marked(book: "fastexcel.ExcelReader", sheet: str, cells: pl.DataFrame) -> pl.DataFrame:
-    """Respell the numeric cells that would mislead as text: 1.054, and long ids of which Excel keeps 15 digits."""
-    doubtful = [text.name for text in cells if text.str.contains(f"{THREE_DECIMALS}|{_SIXTEEN_DIGITS}").any()]
-    if not doubtful:
-        return cells
-    # Asked for booleans, the reader gives one for a number and none for a text.
-    kinds = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
-    for name in doubtful:
-        number = pl.col(name).str.replace(THREE_DECIMALS, "${1}0")
-        exponent = number.cast(pl.Float64, strict=False).cast(pl.String).str.replace(r"^(\d{16})\.0$", "${1}E+0")
-        marked = pl.when(number.str.contains(_SIXTEEN_DIGITS)).then(exponent).otherwise(number)
-        cells = cells.with_columns(pl.when(kinds[name].is_not_null()).then(marked).otherwise(name).alias(name))
-    return cells
+def _counts_from_1904(file: IO[bytes]) -> bool:
+    """The library allows for this in cells that are formatted as dates, but does not tell it."""
+    is_xlsx = zipfile.is_zipfile(file)
+    file.seek(0)
+    return bool(_FROM_1904.search(zipfile.ZipFile(file).read(INDEX) if is_xlsx else file.read()))
 
 
-def _mended(cells: pl.DataFrame, oddities: xlsx_parts.Oddities, first_row: int) -> pl.DataFrame:
-    """A cell that is merged down several rows belongs to each, and a broken one must not pass for empty."""
-    for column, rows in oddities.broken.items():
-        if 0 <= column < cells.width:
-            name = cells.columns[column]
-            cells = cells.with_columns(
-                pl.when(pl.row_index().is_in(rows)).then(pl.lit("#VALUE!")).otherwise(name).alias(name)
-            )
-    for column, spans in oddities.merges.items():
-        if 0 <= column < cells.width:
-            source = np.arange(cells.height)
-            for top, bottom in spans:
-                if first_row <= top < cells.height:
-                    source[top : bottom + 1] = top
-            cells = cells.with_columns(cells.to_series(column).gather(source))
-    return cells
+def _cells(sheet: "CalamineSheet") -> pl.DataFrame:
+    """From the sheet's first row, and from the first column that is in use."""
+    limits.check(sheet.width, limits.COLUMNS, "columns")
+    limits.check(sheet.width * (sheet.total_height + 1), limits.WORKBOOK_CELLS, "cells in a sheet", _FEWER_CELLS)
+    above = [None] * (sheet.total_height + 1 - sheet.height)
+    columns = zip(*sheet.to_python(preserve_errors=True, empty_as_none=True), strict=True)
+    return pl.DataFrame(
+        [pl.Series(str(at), [*above, *map(_text, cells)], pl.String) for at, cells in enumerate(columns)]
+    )
+
+
+def _text(cell: object) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, float | int) and not isinstance(cell, bool):
+        if abs(cell) >= _EXACT_BELOW:  # as an id it has been rounded, and must not pass for whole
+            return f"{cell:.15E}"
+        return str(int(cell)) if cell == int(cell) else float_text(round(cell, 9))
+    if type(cell) is date:  # with a time, a date that the spreadsheet made is told from one that was left as text
+        return f"{cell} 00:00:00"
+    return str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, must not pass for an empty cell
+
+
+def _unmerged(sheet: Block, first_row: int) -> pl.DataFrame:
+    """Below the header, a cell that is merged down several rows belongs to each."""
+    sources: dict[int, list[int]] = {}
+    for column, top, bottom in sheet.merges:
+        if 0 <= column < sheet.cells.width and first_row <= top < bottom:
+            rows = sources.get(column) or sources.setdefault(column, list(range(sheet.cells.height)))
+            rows[top : bottom + 1] = [top] * len(rows[top : bottom + 1])
+    return sheet.cells.with_columns(sheet.cells.to_series(column).gather(rows) for column, rows in sources.items())

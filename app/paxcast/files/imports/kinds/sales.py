@@ -1,139 +1,141 @@
 """Cumulative sales: long by days before or by snapshot date, or wide with a column for each day."""
 
 from collections import Counter
+from collections.abc import Iterator
+from datetime import date, timedelta
 
 import polars as pl
 from sqlalchemy import Connection
 
-from paxcast.data.sales import series
-from paxcast.data.sales.service import Writer
+from paxcast.data.sales import observations, series
+from paxcast.data.validation import SALES
 from paxcast.files.imports import limits
 from paxcast.files.imports.batch import Batch
-from paxcast.files.imports.findings import MOST_LISTED, Findings
-from paxcast.files.imports.kinds.series_numbers import CURVE, SeriesNumbers, read_names
-from paxcast.files.imports.layout import Layout
-from paxcast.files.imports.schemas import Options, translations
-from paxcast.files.imports.spool import Spool
+from paxcast.files.imports.column_names import CUMULATIVE
+from paxcast.files.imports.findings import Findings
+from paxcast.files.imports.kinds.curves import CurveImporter, curve_number
+from paxcast.files.imports.kinds.series_numbers import read_names
+from paxcast.files.imports.mapping import headers
+from paxcast.files.imports.mapping.mapper import fitting_kinds
+from paxcast.files.imports.schemas import Kind, Options
 from paxcast.platform import clock
 from paxcast.platform.errors import Invalid
 from paxcast_models.errors import Remedy
-from paxcast_models.progress import Progress
 
 _LEAD, _SOLD = pl.col("days_before"), pl.col("cumulative_sales")
 _OBSERVED = (pl.col("departure_date").cast(pl.Int32) - _LEAD).cast(pl.Date)
+_CURVE = curve_number(pl.col("series_id"))
+_ORDER = _CURVE * 2**11 - _LEAD  # sorts observations by series, departure and time
 _KEY = ["series", "departure_date", "days_before"]
-_NO_FIGURE = "no sales figure"
+_FIGURES = ["cumulative_sales", "capacity", "fare", "cumulative_revenue", "closed"]
+_NO_FIGURE, _FUTURE = "no sales figure", "dated after today"
 
-_ORDER = CURVE * 2**11 - _LEAD  # sorts observations by series, departure and time
 
+class Sales(CurveImporter):
+    kind = Kind.SALES
 
-class Sales:
     def __init__(self, options: Options, findings: Findings) -> None:
-        self._findings, self._spool = findings, Spool()
-        self._series = SeriesNumbers(translations(options.cabin))
-        self._layout = Layout(())
-        self._last_sale = -(2**31)  # the last day, since 1970, on which anything is shown as sold
-        self._tally: Counter[str] = Counter()
+        super().__init__(options, findings)
+        self._last_sale = date.min  # the last day on which anything is shown as sold
+        self._steps: Counter[str] = Counter()
+        self._days_with_falls: set[date] = set()
 
-    def add(self, rows: Batch) -> None:
-        self._layout = rows.layout
+    def _read(self, rows: Batch) -> pl.DataFrame:
         read_names(rows)
-        rows.read("departure_date")
+        for field in ("departure_date", "seats_left", *_FIGURES[1:]):
+            rows.read(field)
         rows.require("departure_date")
-        rows.read("capacity")
         if rows.layout.days:
-            rows.unpivot([*series.TRIP_NAMES, "departure_date", "capacity"])
+            _unpivot(rows)
         rows.read("cumulative_sales")
         _read_lead(rows)
+        rows.frame = rows.frame.with_columns(pl.col("capacity").fill_null(pl.col("seats_left") + _SOLD))
+        rows.validate(SALES)
         rows.ignore(_SOLD.is_null(), _NO_FIGURE)
+        rows.ignore(clock.today() + timedelta(1) < _OBSERVED, _FUTURE)  # it is already tomorrow in the east
         frame = self._series.numbered(rows.finish())
-        self._last_sale = max(self._last_sale, frame.select(_OBSERVED.filter(_SOLD > 0).max().cast(int)).item() or 0)
-        self._spool.add(frame.select(*_KEY, "letter", "cumulative_sales", "capacity", "row"))
-        limits.check(self._spool.rows, limits.ROWS, "observations")
+        self._last_sale = max(self._last_sale, frame.select(_OBSERVED.filter(_SOLD > 0).max()).item() or date.min)
+        limits.check(self._spool.rows + frame.height, limits.ROWS, "observations")
+        return frame.select(*_KEY, *_FIGURES, "row")
 
-    def store(self, conn: Connection, progress: Progress) -> Counter[str]:
+    def _observations(self, parts: Iterator[pl.DataFrame], conn: Connection | None) -> Iterator[pl.DataFrame]:
+        if self._findings.ignored[_FUTURE] and not self._spool.rows:
+            raise Invalid("Every sales figure is dated after today. Check the departure dates and the days before.")
         if self._findings.ignored[_NO_FIGURE] and not self._spool.rows:
             raise Invalid(f"No row has a value in column {self._layout.column('cumulative_sales')}.")
-        writer, done = Writer(conn), 0
-        ids = writer.register(self._series.names().with_columns(fare_class=pl.lit("")))
-        for part in self._spool.grouped(CURVE):
-            progress(done / self._spool.rows, "Storing")
-            done += part.height
-            part = self._without_fillers(self._deduplicated(part.sort(_ORDER)))
-            self._count_anomalies(part)
-            writer.write(part.with_columns(series_id=ids.gather(part["series"])))
+        for part in parts:
+            part = part.sort(_ORDER)
+            if part.select((_ORDER.diff() == 0).any()).item():  # repeats, or the booking letters of one cabin
+                part = self._deduplicated(part, _KEY, _FIGURES, "series, departure and day")
+                part = observations.added_up(part).sort(_ORDER)
+            part = self._without_fillers(part)
+            self._count_steps(part)
+            yield part
+        if "snapshot_date" in self._layout.positions and Kind.BOOKINGS in fitting_kinds(self._layout.header):
+            self._findings.advise(
+                Remedy("If each row is a booking, import the file as a log", command="import bookings")
+            )
         self._findings.refuse_faults()
-        self._check_anomalies()
-        return writer.finish()
-
-    def _deduplicated(self, part: pl.DataFrame) -> pl.DataFrame:
-        """Drop repeated rows, fault those that disagree, and add up the booking letters of a cabin."""
-        if not part.select((_ORDER.diff() == 0).any()).item():
-            return part
-        key = [*_KEY, "letter"]
-        part = part.sort("row").with_columns(pl.col("capacity").fill_null(pl.col("capacity").max().over(key)))
-        distinct = part.unique([*key, "cumulative_sales", "capacity"], keep="first", maintain_order=True)
-        self._findings.ignore(part.height - distinct.height, "repeated rows")
-        is_disputed = pl.len().over(key) > 1
-        self._reject_disputed(distinct.filter(is_disputed), key)
-        sound = distinct.remove(is_disputed)
-        return sound.group_by(_KEY).agg(_SOLD.sum(), pl.col("capacity").max()).sort(_ORDER)
-
-    def _reject_disputed(self, disputed: pl.DataFrame, key: list[str]) -> None:
-        row = pl.col("row")
-        disputed = disputed.with_columns(
-            other=pl.when(row == row.min().over(key)).then(row.max().over(key)).otherwise(row.min().over(key)),
-            in_sales=_SOLD.n_unique().over(key) > 1,
-        )
-        places = {other: self._findings.place(other) for other in disputed["other"].head(MOST_LISTED)}
-        hint = "; if another column tells them apart, map it to the series" * bool(self._layout.unused)
-        sales, capacity = map(self._layout.column, ["cumulative_sales", "capacity"])
-        faults = disputed.select(
-            "row",
-            column=pl.when("in_sales").then(pl.lit(sales)).otherwise(pl.lit(capacity)),
-            value=pl.when("in_sales").then(_SOLD).otherwise("capacity").cast(pl.String),
-            reason=pl.format(
-                f"conflicts with {{}}, which gives another value for the same series, departure and day{hint}",
-                pl.col("other").replace_strict(places, default="another row", return_dtype=pl.String),
-            ),
-        )
-        self._findings.reject(faults)
+        self._refuse_daily_sales()
 
     def _without_fillers(self, part: pl.DataFrame) -> pl.DataFrame:
         """Pivot tables fill the days still to come with 0, which would read as every seat being returned."""
         if not self._layout.days:
             return part
-        is_late = _OBSERVED.cast(int) > self._last_sale
-        kept = part.remove(is_late & (_SOLD.max().over(CURVE) > 0))
+        kept = part.remove((self._last_sale < _OBSERVED) & (_SOLD.max().over(_CURVE) > 0))
         self._findings.ignore(part.height - kept.height, "zeros for days after the file's last sale")
         return kept
 
-    def _count_anomalies(self, part: pl.DataFrame) -> None:
-        change = _SOLD.cast(pl.Int64).diff().filter(CURVE.diff() == 0)
-        counts = part.lazy().select(
-            steps=change.len(),
+    def _count_steps(self, part: pl.DataFrame) -> None:
+        """How the figures move from one observation to the next. Flat days say nothing either way."""
+        change = pl.col("change")
+        steps = part.lazy().with_columns(change=_SOLD.cast(pl.Int64).diff()).filter(_CURVE.diff() == 0, change != 0)
+        counts = steps.select(
+            changes=pl.len(),
             falls=(change < 0).sum(),
+            risen=change.clip(0).sum(),
             fallen=-change.clip(upper_bound=0).sum(),
-            sold=_SOLD.cast(pl.Int64).sum(),
-            future=(clock.today() < _OBSERVED).sum(),
+            before_falls=(_SOLD - change).filter(change < 0).sum(),
+            days=_OBSERVED.filter(change < 0).unique().head(2).implode(),
         )
-        self._tally.update(counts.collect().row(0, named=True))
+        *_, days = (tally := counts.collect().row(0, named=True)).values()
+        self._days_with_falls.update(days)
+        self._steps.update({name: count for name, count in tally.items() if name != "days"})
 
-    def _check_anomalies(self) -> None:
-        tally = self._tally
-        if tally["future"]:
-            self._findings.notes.append(f"{tally['future']:,} observations are dated after today.")
-        # Cancellations take a percent or so off a running total. A day's own sales swing by tens of percent.
-        if tally["falls"] >= max(5, 0.2 * tally["steps"]) and tally["fallen"] > 0.08 * tally["sold"]:
-            doubt = "The sales rise and fall like each day's own sales, not like running totals."
-            if not self._layout.says_cumulative:
-                column = self._layout.column("cumulative_sales")
-                raise Invalid(
-                    doubt,
-                    Remedy("Import daily sales by date of sale as bookings", "map", f"{column}=seats"),
-                    Remedy("If they are running totals, say so", "map", f"{column}=cumulative_sales"),
-                )
+    def _refuse_daily_sales(self) -> None:
+        """Cancellations take little off a running total. A day's own sales fall nearly as much as they rise."""
+        steps, layout = self._steps, self._layout
+        if not (
+            len(self._days_with_falls) > 1  # one doubled snapshot makes every curve fall, but on one day
+            and steps["falls"] >= 0.2 * steps["changes"]
+            and steps["fallen"] >= 0.25 * steps["risen"]
+            and steps["fallen"] > 0.08 * steps["before_falls"]
+        ):
+            return
+        doubt = "The sales rise and fall like each day's own sales, not like running totals."
+        at = layout.positions.get("cumulative_sales", min(layout.days, default=0))
+        says_so = headers.plain(layout.header[at]).startswith(("cum", "累计")) or not set(
+            headers.spellings(layout.header[at])
+        ).isdisjoint(map(headers.plain, CUMULATIVE.split()))
+        if says_so or "cumulative_sales" in layout.mapped:
             self._findings.notes.append(doubt)
+            return
+        as_log = layout.remedy(
+            "If they are each day's own, import the file as bookings, with these as seats", at, "seats"
+        )
+        raise Invalid(
+            doubt,
+            Remedy("If they are each day's own, add them up day by day") if layout.days else as_log,
+            layout.remedy("If they are running totals, say so", at, "cumulative_sales"),
+        )
+
+
+def _unpivot(rows: Batch) -> None:
+    """A row's capacity and fare hold on each of its days. Its other figures can only be those of its last."""
+    rows.unpivot([*series.NAMES, "departure_date", "capacity", "fare"])
+    rows.frame = rows.frame.with_columns(
+        seats_left=pl.lit(None, pl.Int32), cumulative_revenue=pl.lit(None, pl.Float64), closed=pl.lit(None, pl.Boolean)
+    )
 
 
 def _read_lead(rows: Batch) -> None:
@@ -141,9 +143,5 @@ def _read_lead(rows: Batch) -> None:
     rows.read(field)
     rows.require(field)
     if field == "snapshot_date":
-        lead = (pl.col("departure_date") - pl.col(field)).dt.total_days().cast(pl.Int32)
-        rows.frame = rows.frame.with_columns(days_before=lead)
-        if rows.layout.days:  # every departure has a cell under every date
-            rows.ignore(_LEAD < 0, "snapshots after departure")
-        rows.reject(_LEAD < 0, field, "is after the departure")
-        rows.reject(_LEAD > limits.LEAD_DAYS, field, limits.TOO_EARLY)
+        rows.derive("days_before", field, (pl.col("departure_date") - pl.col(field)).dt.total_days().cast(pl.Int32))
+        rows.ignore(_LEAD < 0, "snapshots after departure")

@@ -10,18 +10,16 @@ from paxcast.files.imports import limits
 from paxcast.files.imports.batch import Batch
 from paxcast.platform.errors import Invalid
 
-CURVE = pl.col("series").cast(pl.Int64) * 2**18 + pl.col("departure_date").cast(pl.Int64)
-"""One number for a series and a departure, whose days since 1970 lie within ±2^17."""
-
-_NAMES = pl.col(series.TRIP_NAMES)
+_NAMES = pl.col(series.NAMES)
 
 
 def read_names(rows: Batch) -> None:
     rows.read("service")
     rows.read_route()
     rows.read("cabin")
+    rows.read("fare_class")
     # A pivot table names a group on its first row only, and the others must not pass for a series with no name.
-    outermost = next((rows.frame[name] for name in series.TRIP_NAMES if rows.frame[name].count()), None)
+    outermost = next((rows.frame[name] for name in series.NAMES if rows.frame[name].count()), None)
     if outermost is None or outermost[0] is None or outermost.null_count() <= outermost.count():
         return
     if not (outermost == outermost.shift()).any():
@@ -34,13 +32,12 @@ def read_names(rows: Batch) -> None:
 class SeriesNumbers:
     def __init__(self, cabins: Mapping[str, str]) -> None:
         self._cabins = cabins
-        self._by_spelling: dict[tuple[str | None, ...], tuple[int, int]] = {}
+        self._by_spelling: dict[tuple[str | None, ...], int] = {}
         self._by_key: dict[str, int] = {}
-        self._letters: dict[str, int] = {}
         self._uses: Counter[tuple[str | None, ...]] = Counter()
 
     def numbered(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Add each row's `series`, and its `letter`, which tells apart the booking letters of one cabin."""
+        """Add each row's `series`. The booking letters of one cabin have a number each."""
         # A series' rows mostly come together, so each run of them is looked up once.
         starts = (
             frame.lazy()
@@ -52,29 +49,30 @@ class SeriesNumbers:
         run = starts.cum_sum() - 1
         spellings = runs.with_columns(uses=run.rle().struct.field("len")).group_by(_NAMES).sum()
         numbers = [self._number(tuple(spelling), uses) for *spelling, uses in spellings.iter_rows()]
-        known = spellings.hstack(pl.DataFrame(numbers, {"series": pl.Int32, "letter": pl.Int32}, orient="row"))
-        runs = runs.join(known, on=series.TRIP_NAMES, how="left", nulls_equal=True, maintain_order="left")
-        return frame.hstack(runs.select("series", "letter")[run])
+        known = spellings.with_columns(series=pl.Series(numbers, dtype=pl.Int32))
+        runs = runs.join(known, on=series.NAMES, how="left", nulls_equal=True, maintain_order="left")
+        return frame.hstack(runs.select("series")[run])
 
     def names(self) -> pl.DataFrame:
         """By number. Of a series' spellings the commonest is kept, whatever the order of the rows."""
         ranked = sorted(
-            (-uses, self._tidied(spelling), self._by_spelling[spelling][0]) for spelling, uses in self._uses.items()
+            (-uses, self._tidied(spelling), self._by_spelling[spelling]) for spelling, uses in self._uses.items()
         )
         commonest = {number: names for _, names, number in reversed(ranked)}
         rows = [commonest[number] for number in range(len(commonest))]
-        return pl.DataFrame(rows, dict.fromkeys(series.TRIP_NAMES, pl.String), orient="row")
+        return pl.DataFrame(rows, dict.fromkeys(series.NAMES, pl.String), orient="row")
 
-    def _number(self, spelling: tuple[str | None, ...], uses: int) -> tuple[int, int]:
+    def _number(self, spelling: tuple[str | None, ...], uses: int) -> int:
         self._uses[spelling] += uses
         if spelling not in self._by_spelling:
             limits.check(len(self._by_spelling), limits.SERIES, "series", "Split the file by series.")
-            self._by_spelling[spelling] = (
-                self._by_key.setdefault(series.key_of(self._tidied(spelling)), len(self._by_key)),
-                self._letters.setdefault(series.fold(spelling[-1] or ""), len(self._letters)),
-            )
+            key = series.key_of(name or "" for name in spelling)
+            self._by_spelling[spelling] = self._by_key.setdefault(key, len(self._by_key))
         return self._by_spelling[spelling]
 
     def _tidied(self, spelling: tuple[str | None, ...]) -> tuple[str, ...]:
-        *others, cabin = (name or "" for name in spelling)
-        return (*others, self._cabins.get(series.fold(cabin), cabin))
+        names = {field: name or "" for field, name in zip(series.NAMES, spelling, strict=True)}
+        if self._cabins and not names["cabin"]:
+            names["cabin"] = self._cabins.get(series.fold(names["fare_class"]), "")
+        names["cabin"] = self._cabins.get(series.fold(names["cabin"]), names["cabin"])
+        return tuple(names.values())

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from datetime import time
 
 import numpy as np
 import polars as pl
@@ -9,74 +10,87 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from paxcast.data.trips import packing, service
+from paxcast.data.validation import TRIPS
 from paxcast.files.imports.batch import Batch
+from paxcast.files.imports.fields import DISCOUNTS
 from paxcast.files.imports.findings import Findings
-from paxcast.files.imports.layout import Layout
-from paxcast.files.imports.schemas import Options
+from paxcast.files.imports.kinds.importer import Importer
+from paxcast.files.imports.schemas import Kind, Options
 from paxcast.files.imports.spool import Spool
 from paxcast.files.imports.values import words
+from paxcast.platform import clock
 from paxcast.platform.errors import Invalid
 from paxcast_models.errors import Remedy
-from paxcast_models.progress import Progress
+from paxcast_models.progress import Progress, silent
 
-_FARE, _TOTAL, _REFUNDED = pl.col("fare"), pl.col("ticket_total"), pl.col("refunded")
+_FARE, _TOTAL, _REFUNDED, _UNFLOWN = pl.col("fare"), pl.col("ticket_total"), pl.col("refunded"), pl.col("unflown")
 _IS_GUEST = pl.col("passenger_id").is_null()
-_IS_NO_TRIP = _REFUNDED | _IS_GUEST
-_COLUMNS = [*packing.SCHEMA, "refunded", "row"]
-_TICKET = ["ticket_number", "coupon_number", "ticket_total"]
+_IS_NO_TRIP = _REFUNDED | _UNFLOWN | _IS_GUEST
+_COLUMNS = [*packing.SCHEMA, "refunded", "unflown", "ticket_number", "ticket_total", "row"]
 
 
-class Trips:
-    def __init__(self, _: Options, findings: Findings) -> None:
-        self._findings, self._spool, self._layout = findings, Spool(), Layout(())
+class Trips(Importer):
+    kind = Kind.TRIPS
+
+    def __init__(self, options: Options, findings: Findings) -> None:
+        super().__init__(options, findings)
         self._id_hashes: list[NDArray[np.uint64]] = []
         self._currencies: set[str] = set()
-        self._has_totals = self._has_times = False
+        self._has_totals = False
         self._tally: Counter[str] = Counter()
 
-    def add(self, rows: Batch) -> None:
-        self._layout = rows.layout
+    def _read(self, rows: Batch) -> pl.DataFrame:
         _read_identity(rows)
         _read_details(rows)
         _read_fare(rows)
+        rows.validate(TRIPS, excused=_IS_NO_TRIP)
         frame = rows.finish()
         trips = frame.lazy().remove(_IS_NO_TRIP)
         self._currencies.update(
             trips.select(pl.col("currency").append(pl.col("sign")).drop_nulls().unique()).collect().to_series()
         )
         self._has_totals |= rows.has("ticket_total")
-        # Spreadsheets and databases write a plain date as midnight.
-        self._has_times |= rows.has("departure_time") or (frame["departure_time"].cast(pl.Int64) > 0).any()
         self._id_hashes.append(frame["trip_id"].drop_nulls().hash().to_numpy())
-        self._count_anomalies(frame)
-        self._spool.add(frame.select(*_COLUMNS, *_TICKET).cast(dict.fromkeys(packing.NAMED, pl.Categorical)))
+        self._count_ids(frame)
+        return frame.select(*_COLUMNS, "coupon_number").cast(dict.fromkeys(packing.NAMED, pl.Categorical))
 
-    def store(self, conn: Connection, progress: Progress) -> Counter[str]:
-        writer, done = service.Writer(conn), 0
+    def store(self, conn: Connection, source: str, progress: Progress) -> Counter[str]:
+        writer = service.Writer(conn, source)
         if possible := self._possible_currencies():
             writer.require_currency(possible)
-        for part in self.parts():
-            progress(done / self._spool.rows, "Storing")
+        for part in self._parts(progress):
+            if self.preview:
+                self._show(part.remove(_IS_NO_TRIP).select(*packing.SCHEMA))
             writer.write(part)
-            done += part.height
+        self._findings.ignored += writer.ignored
+        self._findings.notes += writer.notes
         return writer.counts
 
-    def parts(self) -> Iterator[pl.DataFrame]:
-        """The trips and refunds, with each passenger's in one part, and each `trip_id` once."""
+    def frame(self) -> pl.DataFrame:
         self._possible_currencies()
-        self._check_anomalies()
+        schema = pl.Schema({**packing.SCHEMA, "refunded": pl.Boolean(), "row": pl.Int64()})
+        parts = (part.with_columns(_REFUNDED | _UNFLOWN).select(*schema).cast(schema) for part in self._parts(silent))
+        return pl.concat([schema.to_frame(), *parts]).drop_nulls("passenger_id").sort("row").drop("row")
+
+    def _parts(self, progress: Progress) -> Iterator[pl.DataFrame]:
+        """The trips and refunds, with each passenger's in one part, and each `trip_id` once."""
+        self._check_ids()
         if self._has_repeated_ids():
-            self._regroup("trip_id", self._deduplicated)
+            self._regroup("trip_id", self._with_ids_once)
         if self._has_totals:
-            self._regroup("ticket_number", self._with_totals_shared)
+            self._regroup(
+                "ticket_number" if "ticket_number" in self._layout.fields else "passenger_id", self._with_totals_shared
+            )
         self._findings.refuse_faults()
-        for part in self._spool.grouped(pl.col("passenger_id")):
-            refunds, guests = part.select(_REFUNDED.sum(), (_IS_GUEST & ~_REFUNDED).sum()).row(0)
+        for part in self._grouped(pl.col("passenger_id"), progress):
+            is_guest = _IS_GUEST & ~_REFUNDED & ~_UNFLOWN
+            refunds, unflown, guests = part.select(_REFUNDED.sum(), _UNFLOWN.sum(), is_guest.sum()).row(0)
             self._findings.ignore(refunds, "refunded or void")
+            self._findings.ignore(unflown, "not travelled")
             self._findings.ignore(guests, "no passenger id")
-            part = part.remove(_IS_GUEST & (~_REFUNDED | pl.col("trip_id").is_null())) if refunds or guests else part
-            clock = pl.when(self._has_times).then("departure_time").alias("departure_time")
-            yield part.select(_COLUMNS).with_columns(clock, _rounded("fare"), _rounded("discount"))
+            if part["passenger_id"].has_nulls():
+                part = part.remove(is_guest | (_IS_GUEST & pl.col("trip_id").is_null()))
+            yield part.select(_COLUMNS).with_columns(_rounded("fare"), _rounded("discount"))
 
     def _regroup(self, key: str, revise: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         spool, self._spool = self._spool, Spool()
@@ -88,13 +102,14 @@ class Trips:
         hashes.sort()
         return bool((hashes[1:] == hashes[:-1]).any())
 
-    def _deduplicated(self, part: pl.DataFrame) -> pl.DataFrame:
-        """Of the rows with one `trip_id`, a refund prevails. Otherwise they must agree."""
+    def _with_ids_once(self, part: pl.DataFrame) -> pl.DataFrame:
+        """Of the rows with one `trip_id`, a refund prevails, then a trip that was made. Others must agree."""
         trip_id = pl.col("trip_id")
         is_repeated = trip_id.is_duplicated() & trip_id.is_not_null()
         repeated = part.filter(is_repeated).sort("row")
         distinct = repeated.filter(_REFUNDED.any().over(trip_id) == _REFUNDED)
-        distinct = distinct.remove(_REFUNDED & ~trip_id.is_first_distinct())
+        distinct = distinct.filter(_UNFLOWN.all().over(trip_id) == _UNFLOWN)
+        distinct = distinct.remove((_REFUNDED | _UNFLOWN) & ~trip_id.is_first_distinct())
         distinct = distinct.unique(part.drop("row").columns, keep="first", maintain_order=True)
         self._findings.ignore(repeated.height - distinct.height, "repeated or superseded rows")
         field = "trip_id" if "trip_id" in self._layout.fields else "ticket_number"
@@ -106,6 +121,11 @@ class Trips:
 
     def _with_totals_shared(self, part: pl.DataFrame) -> pl.DataFrame:
         """Coupons share their ticket's total equally, or in proportion to their own fares if those exceed it."""
+        if "ticket_number" not in self._layout.fields and "coupon_number" in self._layout.fields:
+            # A passenger's rows with one total are the coupons of as many tickets as there are first coupons.
+            alike = ["passenger_id", "ticket_total", "booking_date"]
+            tickets = (pl.col("coupon_number") == "1").sum().over(alike).clip(1)
+            part = part.with_columns(fare=_FARE.fill_null(_TOTAL * tickets / pl.len().over(alike)))
         ticket = pl.coalesce("ticket_number", pl.format("\n{}", "row"))
         reason = "differs between the coupons of a ticket"
         differs = _TOTAL.filter(_TOTAL > 0).n_unique().over(ticket) > 1
@@ -122,7 +142,8 @@ class Trips:
         total, priced = _TOTAL.max().over(ticket), _FARE.sum().over(ticket)
         share = (total - priced).clip(0) / (coupons - _FARE.count().over(ticket))
         scaled = pl.when(~differs & (total > 0) & (priced > total + 0.05)).then(_FARE * total / priced).otherwise(_FARE)
-        part = part.with_columns(fare=scaled.fill_null(share))
+        is_shared = scaled.ne_missing(_FARE) | _FARE.is_null()  # so the store shares it with other files' coupons too
+        part = part.with_columns(fare=scaled.fill_null(share), ticket_total=pl.when(is_shared).then(total))
         return self._without(part, _FARE.is_null() & ~_IS_NO_TRIP, "ticket_total", "has no value on any coupon")
 
     def _without(self, part: pl.DataFrame, is_faulty: pl.Expr, field: str, reason: str) -> pl.DataFrame:
@@ -140,20 +161,18 @@ class Trips:
             )
         return set.intersection(*meanings) if meanings else set()
 
-    def _count_anomalies(self, frame: pl.DataFrame) -> None:
+    def _count_ids(self, frame: pl.DataFrame) -> None:
         ids = pl.col("passenger_id")
         long_ids = ids.filter(ids.str.len_bytes() > 16)
         counts = frame.select(
             long_ids=long_ids.str.contains("^[0-9]+$").sum(),
             rounded_ids=long_ids.unique().str.contains("^[0-9]{15}0+$").sum(),
             rounded_rows=long_ids.str.contains("^[0-9]{15}0+$").sum(),
-            with_id=(ids.is_not_null() | _REFUNDED).sum(),
-            discounts=pl.col("discount").count(),
-            zero_discounts=(pl.col("discount") == 0).sum(),
+            with_id=(ids.is_not_null() | _REFUNDED | _UNFLOWN).sum(),
         )
         self._tally.update(counts.row(0, named=True))
 
-    def _check_anomalies(self) -> None:
+    def _check_ids(self) -> None:
         tally = self._tally
         if self._spool.rows and not tally["with_id"]:
             raise Invalid(f"No row has a passenger id in column {self._layout.column('passenger_id')}.")
@@ -161,10 +180,6 @@ class Trips:
             raise Invalid(
                 f"Every long id in column {self._layout.column('passenger_id')} ends in zeros after 15 digits: a "
                 "spreadsheet has rounded them, which would merge different people. Export the column again as text."
-            )
-        if tally["zero_discounts"] > tally["discounts"] / 5:
-            self._findings.notes.append(
-                "Many discounts are 0. A discount is read as the share of the full fare paid, so 0 is a free trip."
             )
 
 
@@ -174,7 +189,7 @@ def _rounded(name: str) -> pl.Expr:
 
 
 def _read_identity(rows: Batch) -> None:
-    rows.read_refunds(["refunded", "no-show"])
+    rows.read_status()
     for field in ("passenger_id", "trip_id", "coupon_number"):
         rows.read(field)
     is_needed = rows.has("coupon_number") or rows.has("ticket_total")
@@ -183,19 +198,27 @@ def _read_identity(rows: Batch) -> None:
         trip_id=pl.col("trip_id").fill_null(pl.col("ticket_number") + "/" + pl.col("coupon_number"))
     )
     rows.read("departure_date", excused=_IS_GUEST)
+    status, is_past = pl.col("status"), pl.col("departure_date") < clock.today()
+    is_unflown = status.is_in(["unsold", "no-show"]) | ((status == "open") & is_past)
+    rows.frame = rows.frame.with_columns(unflown=is_unflown.fill_null(False) & ~_REFUNDED)
     rows.require("departure_date", unless=_IS_NO_TRIP)
     if rows.has("departure_time"):
         rows.read("departure_time", excused=_IS_GUEST)
     else:
         rows.read("departure_time", "time_in_date", source="departure_date", excused=_IS_GUEST)
+        # Spreadsheets and databases write a plain date as midnight.
+        rows.frame = rows.frame.with_columns(pl.col("departure_time").replace(time(), None))
     rows.read("service")
     rows.read_route()
 
 
 def _read_details(rows: Batch) -> None:
     rows.read("cabin", "trip_cabin")
-    discount = "discount_percent" if rows.has("discount_percent") else "discount"
-    rows.read("discount", discount, source=discount, excused=_IS_NO_TRIP)
+    discount = next(filter(rows.has, DISCOUNTS), "discount")
+    parser = "percentage" if discount == "discount_percent" and discount in rows.layout.constants else ""
+    rows.read("discount", parser, source=discount, excused=_IS_NO_TRIP)
+    if discount == "discount_off":
+        rows.derive("discount", discount, 1 - pl.col("discount"))
     rows.read("booking_date", excused=_IS_NO_TRIP)
     rows.read("birth_year", excused=_IS_NO_TRIP)
     born, travelled = pl.col("birth_year"), pl.col("departure_date").dt.year()
@@ -203,7 +226,6 @@ def _read_details(rows: Batch) -> None:
     rows.frame = rows.frame.with_columns(
         birth_year=pl.when(born < 100).then(latest_possible).otherwise(born).cast(pl.Int16)
     )
-    rows.reject((born > travelled) & ~_IS_NO_TRIP, "birth_year", "is after the trip")
 
 
 def _read_fare(rows: Batch) -> None:

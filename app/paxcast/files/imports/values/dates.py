@@ -5,10 +5,11 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
-from paxcast.files.imports.values.words import Unreadable, figure
-from paxcast.platform import clock
+import polars as pl
 
-FIRST_YEAR, LAST_YEAR = 1901, 2199
+from paxcast.data.validation import FIRST_YEAR, LAST_YEAR
+from paxcast.files.imports.values.words import FLAGS, Unreadable, figure
+from paxcast.platform import clock
 
 _MONTH_NAMES = [  # English, German, French, Spanish, Italian and Dutch; any start of three letters or more will do
     "january januar jänner janvier enero gennaio januari",
@@ -47,10 +48,6 @@ _CLOCK = re.compile(
     r"|(?P<digits>\d{1,6})(?:[.,]0+)?)\s*(?P<after>[ap])?(?:\.?m\.?)?\s*(?:开|uhr|z|utc|gmt|[ce]e?s?t)?\s*(?:[+-]\d\d?(?::?\d\d)?)?"
 )
 _NO_DATE = re.compile(r"0|0000-?00-?00|00[./]00[./]0000|(?:9999|0001|1899|1900)-?\d\d-?\d\d|\d\d[./]\d\d[./]9999")
-_FLAGS = {
-    **dict.fromkeys(["1", "1.0", "y", "yes", "t", "true", "x", "ja", "oui", "是"], True),
-    **dict.fromkeys(["0", "0.0", "n", "no", "f", "false", "nein", "non", "否"], False),
-}
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
@@ -91,10 +88,16 @@ def optional_day(text: str, order: str) -> date | None:
     return None if _NO_DATE.fullmatch(split(text)[0]) else day(text, order)
 
 
+def from_1904(serial: pl.Expr) -> pl.Expr:
+    """Respell the numbers of a workbook that counts its days from 1904, so that they count from 1900 as usual."""
+    whole = serial.str.extract(r"^([0-9]{5})(?:\.[0-9]+)?$").cast(pl.Int32) + (date(1904, 1, 1) - _EXCEL_EPOCH).days
+    return pl.coalesce(whole.cast(pl.String) + serial.str.slice(5), serial)
+
+
 def has_happened(text: str) -> bool:
     """A flag, which may be yes or no, or the date of the event."""
-    if text.casefold() in _FLAGS:
-        return _FLAGS[text.casefold()]
+    if text.casefold() in FLAGS:
+        return FLAGS[text.casefold()]
     if not is_day(text) and not _NO_DATE.fullmatch(split(text)[0]):
         raise Unreadable("is not yes, no or a date")
     return is_day(text)

@@ -2,7 +2,6 @@
 
 import re
 
-from paxcast.files.imports import limits
 from paxcast.files.imports.values.words import Unreadable, currencies_named
 
 _EXPONENT = r"(?:[eE][+-]?\d{1,3})?"
@@ -20,11 +19,15 @@ _PRICE = re.compile(
 )
 _CHINESE_DIGITS = str.maketrans("一二三四五六七八九点", "123456789.")
 _FULL_FARE = {"全价", "全价票", "全票", "原价", "无折扣", "不打折", "full", "full fare"}
-HIGHEST_SHARE = 3.0  # premium cabins are often priced as a multiple of the full economy fare
+_COUNTED = re.compile(
+    r"(?i)(?<=\d)\s*(?:pax|seats?|tickets?|tkts?|passengers?|persons?|pers|people|bookings?|bkgs?|rooms?|pcs|units?|"
+    r"pl[aä]tze|sitze|stk|stück|places?|plazas|posti|[张人座个位席名]|人次)\.?$"
+)
+HIGHEST_SHARE = 3.0
+_LARGEST_COUNT = 2**31 - 1  # what its column holds; far past any limit
 
 
 def number(text: str, mark: str) -> float:
-    """A number that is not negative."""
     negative = _NEGATIVE.fullmatch(text)
     digits = next(filter(None, negative.groups())) if negative else text.removeprefix("+")
     found = _SPELLINGS[mark].fullmatch(digits)
@@ -32,15 +35,12 @@ def number(text: str, mark: str) -> float:
     if not found or not (whole or fraction) or (mark == "comma" and "," in whole):
         raise Unreadable("is not a number")
     value = float(f"{re.sub(r'[^0-9]', '', whole)}.{fraction}0{found['exponent']}")
-    if negative and value:
-        raise Unreadable("is negative")
-    return value
+    return -value if negative and value else value
 
 
 def count(text: str, mark: str) -> int:
-    value = number(text, mark)
-    if value > limits.SEATS:
-        raise Unreadable(f"is past the limit of {limits.SEATS:,}")
+    """A whole number, perhaps with what it counts: 41 PAX."""
+    value = max(-_LARGEST_COUNT, min(number(_COUNTED.sub("", text), mark), _LARGEST_COUNT))
     if abs(value - round(value)) > 1e-6:
         raise Unreadable("is not a whole number")
     return round(value)
@@ -48,17 +48,11 @@ def count(text: str, mark: str) -> int:
 
 def days(text: str, mark: str) -> int:
     """Days before departure, such as 30 or D-30."""
-    lead = count(re.sub(r"^(?:[DJT](?!\s*\+)\s*[-−–]?\s*|提前)|\s*(?:天|days?)$", "", text, flags=re.IGNORECASE), mark)
-    if lead > limits.LEAD_DAYS:
-        raise Unreadable(limits.TOO_EARLY)
-    return lead
+    return count(re.sub(r"^(?:[DJT](?!\s*\+)\s*[-−–]?\s*|提前)|\s*(?:天|days?)$", "", text, flags=re.IGNORECASE), mark)
 
 
 def money(text: str, mark: str) -> float:
-    value = number(split_price(text)[0], mark)
-    if value >= limits.FARE:
-        raise Unreadable("is too large for a fare")
-    return value
+    return number(split_price(text)[0], mark)
 
 
 def split_price(text: str) -> tuple[str, str]:
@@ -71,23 +65,15 @@ def split_price(text: str) -> tuple[str, str]:
 
 
 def share(text: str, mark: str) -> float:
-    """The share of the full fare that was paid: 0.85, 85%, 8.5折 and 85折 are the same."""
+    """A part of the whole: 0.85, 85%, 8.5折 and 85折 are the same."""
     if text.casefold() in _FULL_FARE:
         return 1.0
     if text.endswith("折"):
         tenths = number(text[:-1].strip().translate(_CHINESE_DIGITS), mark)
-        value = tenths / (10 if tenths <= 10 else 100)
-    else:
-        value = number(text[:-1].strip(), mark) / 100 if text.endswith("%") else number(text, mark)
-    if value > HIGHEST_SHARE:
-        raise Unreadable(
-            "is not the share of the full fare paid, such as 0.85, 85% or 8.5折; "
-            "map a column of percentages to discount_percent"
-        )
-    return value
+        return tenths / (10 if tenths <= 10 else 100)
+    return number(text[:-1].strip(), mark) / 100 if text.endswith("%") else number(text, mark)
 
 
 def percentage(text: str, mark: str) -> float:
-    """A `share` in a column of percentages, where a spreadsheet still holds 85% as 0.85."""
-    is_percent = text[-1].isdigit() and number(text, mark) > HIGHEST_SHARE
-    return share(text + "%" if is_percent else text, mark)
+    """A `share` in a column whose bare numbers are percentages."""
+    return share(text + "%" if text[-1].isdigit() else text, mark)

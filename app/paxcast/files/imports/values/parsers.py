@@ -7,9 +7,10 @@ from typing import Literal
 
 import polars as pl
 
-from paxcast.files.imports import limits
-from paxcast.files.imports.values import dates, numbers, words
+from paxcast.data.validation import FIRST_YEAR, LAST_YEAR
+from paxcast.files.imports.values import dates, numbers, timetables, words
 from paxcast_models.errors import Remedy
+from paxcast_models.passenger.columns import FEATURES
 
 Choice = Literal["date_order", "decimal"]
 CONVENTIONS: dict[Choice, tuple[str, str]] = {"date_order": ("day-first", "month-first"), "decimal": ("point", "comma")}
@@ -40,25 +41,31 @@ class Parser:
 
 
 def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str, Parser]:
-    """With the user's booking letters and status words. The last three take a second fact from another's column."""
+    """With the user's booking letters and status words. Some are another way to read a field's column."""
     name = Parser(pl.String, lambda text, _: words.name(text), is_name=True)
     identifier = Parser(pl.String, lambda text, _: words.identifier(text), quick=_plain_id)
     day = Parser(pl.Date, _figure(dates.day), "date_order", _iso_date, without_clock)
     optional_day = replace(day, parse=_figure(dates.optional_day))
-    count = Parser(pl.Int32, _figure(numbers.count), "decimal", _digits(limits.SEATS))
+    count = Parser(pl.Int32, _figure(numbers.count), "decimal", _digits)
     money = Parser(pl.Float64, _figure(numbers.money), "decimal", _plain_amount)
+    share = Parser(pl.Float64, _figure(numbers.share), "decimal", _plain_amount)
     return {
-        **dict.fromkeys(["service", "origin", "destination", "route", "cabin"], name),
+        **dict.fromkeys(["service", "origin", "destination", "route", "cabin", "fare_class", "continues"], name),
         **dict.fromkeys(["passenger_id", "trip_id", "ticket_number"], identifier),
-        **dict.fromkeys(["departure_date", "snapshot_date"], day),
+        **dict.fromkeys(["departure_date", "snapshot_date", "last_date", "as_of"], day),
         **dict.fromkeys(["booking_date", "cancelled_date"], optional_day),
-        **dict.fromkeys(["cumulative_sales", "capacity", "seats"], count),
-        **dict.fromkeys(["fare", "ticket_total"], money),
+        **dict.fromkeys(["cumulative_sales", "capacity", "seats_left", "seats"], count),
+        **dict.fromkeys(["fare", "ticket_total", "cumulative_revenue", "frat5", "earlier_spend", *FEATURES], money),
         "coupon_number": Parser(pl.String, lambda text, _: (words.name(text) or "").lstrip("0") or None),
-        "days_before": Parser(pl.Int32, _figure(numbers.days), "decimal", _digits(limits.LEAD_DAYS)),
+        "days_before": Parser(pl.Int32, _figure(numbers.days), "decimal", _digits),
         "departure_time": Parser(pl.Time, _figure(lambda text, _: dates.time_of_day(text)), simplify=_on_any_day),
-        "discount": Parser(pl.Float64, _figure(numbers.share), "decimal"),
-        "discount_percent": Parser(pl.Float64, _figure(numbers.percentage), "decimal"),
+        **dict.fromkeys(["discount", "discount_percent", "discount_off"], share),
+        **{name: share for name in FEATURES if name.endswith(("_share", "_discount"))},
+        "closed": Parser(pl.Boolean, _figure(lambda text, _: words.is_closed(text))),
+        "weekdays": Parser(pl.String, lambda text, _: timetables.weekdays(text)),
+        "stops": Parser(pl.String, lambda text, _: timetables.stops(text)),
+        "timetable_status": Parser(pl.String, _figure(lambda text, _: timetables.status(text))),
+        "percentage": Parser(pl.Float64, _figure(numbers.percentage), "decimal"),
         "birth_year": Parser(pl.Int16, _figure(lambda text, _: dates.birth_year(text))),
         "currency": Parser(pl.String, _figure(lambda text, _: words.currency(text))),
         "status": Parser(pl.String, _figure(lambda text, _: words.status(text, statuses)), remedy=_NAME_STATUS),
@@ -84,16 +91,12 @@ def _plain_id(text: pl.Expr, _: str) -> pl.Expr:
 
 def _iso_date(text: pl.Expr, _: str) -> pl.Expr:
     day = text.str.to_date("%Y-%m-%d", strict=False)
-    in_range = day.is_between(date(dates.FIRST_YEAR, 1, 1), date(dates.LAST_YEAR, 12, 31))
+    in_range = day.is_between(date(FIRST_YEAR, 1, 1), date(LAST_YEAR, 12, 31))
     return pl.when(in_range).then(day)
 
 
-def _digits(highest: int) -> Callable[[pl.Expr, str], pl.Expr]:
-    def read(text: pl.Expr, _: str) -> pl.Expr:
-        number = text.cast(pl.Int32, strict=False)
-        return pl.when(number.is_between(0, highest)).then(number)
-
-    return read
+def _digits(text: pl.Expr, _: str) -> pl.Expr:
+    return pl.when(text.str.len_bytes() < 10).then(text.cast(pl.Int32, strict=False))
 
 
 def _plain_amount(text: pl.Expr, mark: str) -> pl.Expr:

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Mapping
 
 from paxcast.data.sales.series import fold
+from paxcast.data.validation import TEXT_LENGTH
 from paxcast.files.exports.files import FORMULA
-from paxcast.files.imports import limits
 from paxcast.files.imports.formats.blocks import NESTED
 
 
@@ -16,36 +16,13 @@ class Unreadable(Exception):
 
 
 # Case matters here: NAN and NIL are airports.
-PLACEHOLDERS = {
-    "NULL",
-    "null",
-    "(null)",
-    "\\N",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "NaN",
-    "nan",
-    "None",
-    "<NA>",
-    "-",
-    "--",
-    "—",
-    "–",
-}
-NO_ID = PLACEHOLDERS | {
-    "NA",
-    "NONE",
-    "none",
-    "GUEST",
-    "Guest",
-    "guest",
-    "UNKNOWN",
-    "Unknown",
-    "unknown",
-    "无",
-    "散客",
-    "非会员",
+_EMPTY = r"NULL null (null) \N N/A n/a #N/A NaN nan None <NA> - -- — –"
+_NOBODY = "NA NONE none GUEST Guest guest UNKNOWN Unknown unknown 无 散客 非会员"
+PLACEHOLDERS = set(_EMPTY.split())
+NO_ID = PLACEHOLDERS | set(_NOBODY.split())
+FLAGS = {
+    **dict.fromkeys(["1", "1.0", "y", "yes", "t", "true", "x", "ja", "wahr", "oui", "是"], True),
+    **dict.fromkeys(["0", "0.0", "n", "no", "f", "false", "nein", "falsch", "non", "否"], False),
 }
 _NO_VALUE = {placeholder.casefold() for placeholder in NO_ID} | {"nat", "n.a.", "#nv", "k.a.", "未知", "/", "."}
 
@@ -65,15 +42,22 @@ _CABINS = {
 _CABIN_BY_WORD = {word: cabin for cabin, words in _CABINS.items() for word in words.split(", ")}
 CABINS = tuple(_CABINS)
 
+# Single letters are IATA's coupon codes, and pairs of letters the segment codes of a GDS.
 _STATUSES = {
-    "travelled": """travelled traveled flown f used usedflown open o openforuse ok okay ticketed issued sold sale booked
-        confirmed hk checkedin ckin checkout checkedout boarded lifted lftd completed complete departed paid active
-        valid normal tktt purchase purchased ticket gebucht genutzt gültig 售票 购票 出票 销售 已订座 正常 有效 已售
-        已出票 已支付 已使用 未使用 已乘机 已乘车 已值机 已登机 已检票 已进站 已出站 已成行 已完成 改签票""",
-    "refunded": """refunded refund rfnd r void voided v cancelled canceled cancel cxl xx exchanged exch e reissued
-        canx canc returned storniert erstattet annulé remboursé 退票 已退 已退票 已退款 作废 已作废 废票 取消 已取消
-        已改签 已换开""",
-    "no-show": "noshow ns 误机 未乘机 未乘车",  # holds a seat to the end, but makes no trip
+    "travelled": """f b c l hk kk kl rr tk ok ckin lftd tktt cnf travelled traveled flown used usedflown okay ticketed
+        issued sold sale booked confirmed checkedin checkout checkedout boarded lifted completed complete departed paid
+        active valid normal purchase purchased ticket gebucht bestätigt genutzt gültig confirmé 售票 购票 出票 销售
+        已订座 正常 有效 已售 已出票 已支付 已使用 已乘机 已乘车 已值机 已登机 已检票 已进站 已出站 已成行 已完成
+        改签票 变更到站票""",
+    # Holds a seat, and is a trip only while its date is still to come.
+    "open": "o a i p open openforuse unused arpt airportcontrol irregularoperations printed 未使用",
+    # Holds no seat, but may yet.
+    "unsold": "s u hl wl uc un suspended unavailable waitlisted waitlist waitinglist warteliste 候补 挂起",
+    "refunded": """r v e g x z hx xx rfnd exch cxl canx canc refunded refund void voided cancelled canceled cancel
+        exchanged printexchange reissued closed returned storniert erstattet annulé remboursé 退票 已退 已退票 已退款
+        作废 已作废 废票 取消 已取消 已改签 已换开 已变更到站""",
+    # Holds a seat to the end, but makes no trip.
+    "no-show": "noshow ns 误机 未乘机 未乘车",
 }
 _STATUS_BY_WORD = {word: status for status, words in _STATUSES.items() for word in words.split()}
 
@@ -113,11 +97,9 @@ _CURRENCIES = {
 def name(text: str) -> str | None:
     """A text as it was meant: without padding, control characters, or the tricks that keep digits text in Excel."""
     text = _tidy(unicodedata.normalize("NFC", text).translate(_HALF_WIDTH))
-    while len(text) < 10 * limits.TEXT_LENGTH and (found := _KEPT_AS_TEXT.fullmatch(text)):
+    while len(text) < 10 * TEXT_LENGTH and (found := _KEPT_AS_TEXT.fullmatch(text)):
         text = next(filter(None, found.groups()), "").strip()
-    if len(text) > limits.TEXT_LENGTH:
-        raise Unreadable(f"is longer than {limits.TEXT_LENGTH} characters")
-    if text == NESTED or re.fullmatch(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|##+)", text):
+    if text == NESTED or re.fullmatch(r"#(?:REF!|VALUE!|NUM!|NULL!|NAME\?|DIV/0!|##+)", text):
         raise Unreadable("is not a plain value")
     return None if not text or text in PLACEHOLDERS else text
 
@@ -136,7 +118,7 @@ def identifier(text: str) -> str | None:
 
 def figure(text: str) -> str | None:
     """The text of a number, date or code in plain ASCII forms, or None if it says that there is none."""
-    if len(text := text.strip()) > limits.TEXT_LENGTH:
+    if len(text := text.strip()) > TEXT_LENGTH:
         raise Unreadable("is too long")
     text = _tidy(unicodedata.normalize("NFKC", text)).removeprefix("'")
     text = text[2:-1] if text.startswith('="') and text.endswith('"') else text
@@ -161,6 +143,16 @@ def status(text: str, statuses: Mapping[str, str]) -> str:
     if word not in _STATUS_BY_WORD:
         raise Unreadable("is not a known status of a ticket")
     return _STATUS_BY_WORD[word]
+
+
+def flag(text: str) -> bool:
+    if text.casefold() not in FLAGS:
+        raise Unreadable("is neither yes nor no")
+    return FLAGS[text.casefold()]
+
+
+def is_closed(text: str) -> bool:
+    return text.casefold() == "closed" or (text.casefold() != "open" and flag(text))
 
 
 def currency(text: str) -> str:
