@@ -82,7 +82,8 @@ class RowType:
             raise Invalid(f"The {self.name} lack the column {missing[0]}.", field=missing[0])
         schema = self.schema
         typed = frame.with_columns(self._typed(frame[name], schema[name]) for name in schema if name in frame)
-        rules = [Rule(name, pl.col(name).is_null(), "has no value") for name in required] + self.rules(frame.columns)
+        rules = [Rule(name, pl.col(name).is_null(), "has no value") for name in required]
+        rules += self.rules([column.name for column in typed if column.null_count() < typed.height])
         first_rows = typed.select(rule.broken.arg_true().first().alias(str(n)) for n, rule in enumerate(rules))
         for rule, rows in zip(rules, first_rows, strict=True):
             if rows[0] is not None:

@@ -59,5 +59,7 @@ def _attempts(olds: list[_Pattern], news: list[_Pattern]) -> Iterator[tuple[_Pat
 
 def _numbered(trips: pl.DataFrame, key: list[str], row: str) -> pl.DataFrame:
     """Rows that share `key` are numbered by their other values, so that the order of a file makes no difference."""
-    rivals = trips.sort(*_COMPARED, *_DETAILS) if trips.select(key).is_duplicated().any() else trips
-    return rivals.select(*key, row, occurrence=pl.int_range(pl.len()).over(key))
+    has_rivals = trips.select(key).hash_rows().is_duplicated()
+    rivals = trips.filter(has_rivals).sort(*_COMPARED, *_DETAILS)
+    numbered = rivals.select(*key, row, occurrence=pl.int_range(pl.len()).over(key))
+    return pl.concat([numbered, trips.filter(~has_rivals).select(*key, row, occurrence=pl.lit(0, pl.Int64))])
