@@ -1,7 +1,8 @@
 """Lists from which series are chosen exactly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 from sqlalchemy import Connection
@@ -21,17 +22,23 @@ class Picker:
     chosen: str
 
 
-def of(conn: Connection, wanted: SeriesFilter, names: Sequence[str] = series.NAMES) -> list[Picker]:
+def of(conn: Connection, wanted: SeriesFilter) -> list[Picker]:
     """A list for each name in which series differ, of the values that go with what is chosen in the others."""
     known = remember(conn, "series to pick from", revisions.stamp(conn, "sales"), lambda: _with_keys(series.find(conn)))
-    chosen = {name: series.fold(value) for name in names if (value := getattr(wanted, name)) is not None}
+    chosen = {name: series.fold(value) for name in series.NAMES if (value := getattr(wanted, name)) is not None}
     pickers = []
-    for name in names:
-        if name in chosen or known[f"{name} key"].n_unique() > 1:
+    for name in series.NAMES:
+        if chosen.get(name) or known[f"{name} key"].n_unique() > 1:
             others = (pl.col(f"{other} key") == key for other, key in chosen.items() if other != name)
             values = known.filter(True, *others).select(f"{name} key", name).unique(f"{name} key", keep="first")
             pickers.append(_picker(name, dict(values.iter_rows()), getattr(wanted, name)))
     return pickers
+
+
+def exactly(row: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> dict[str, str]:
+    """The filters that choose the series of `row`, and no other."""
+    names = {name: value for name, value in dict(row).items() if name in series.NAMES}
+    return {name: value or UNNAMED for name, value in names.items()} if any(names.values()) else {}
 
 
 def _picker(name: str, values: dict[str, str], given: str | None) -> Picker:

@@ -7,7 +7,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from paxcast.entry.console import assets, formats, wording
+from paxcast.entry.console import assets, formats, pickers, wording
 from paxcast.platform.auth.schemas import Role
 
 
@@ -49,5 +49,5 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"address": address, "asset": assets.address, "label": wording.label}
+_TEMPLATES.globals |= {"address": address, "asset": assets.address, "label": wording.label, "exactly": pickers.exactly}
 _TEMPLATES.filters |= formats.FILTERS | {"explained": wording.explained, "complaints": wording.complaints}

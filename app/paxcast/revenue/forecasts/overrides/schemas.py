@@ -33,6 +33,7 @@ class Override(BaseModel):
     origin: str
     destination: str
     cabin: str
+    fare_class: str
     departure_date: date
     override: float
     reason: str
