@@ -94,13 +94,17 @@ def test_a_stale_page_is_told_what_has_changed_and_changes_nothing(page, client)
 
 def test_a_colleagues_override_and_a_doubtful_figure_are_each_asked_about(page, client):
     type_override(page, 25_000, "Cup final")
-    client.post("/v1/overrides", json={"service": "G1", "departure_date": str(day(5)), "override": 310, "reason": "Fog"})
+    client.post(
+        "/v1/overrides", json={"service": "G1", "departure_date": str(day(5)), "override": 310, "reason": "Fog"}
+    )
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("has meanwhile overridden this departure with 310: Fog")
     button(page, "Replace that override").click()
 
     figure = page.get_by_label("Final sales you expect")
-    expect(figure).to_have_accessible_description("25,000 is more than the 400 seats. Is that meant? Save it all the same")
+    expect(figure).to_have_accessible_description(
+        "25,000 is more than the 400 seats. Is that meant? Save it all the same"
+    )
     expect(figure).to_be_focused()
     expect(page.get_by_label("Reason")).to_have_value("Cup final")
     page.keyboard.press("Enter")  # asks again, and is no answer
