@@ -23,7 +23,7 @@ LABELS = {
 }
 PAGES = {"import": "Data", "undo": "Data", "calendar": "Data", "train": "Models", "models": "Models"}
 
-_PLACEHOLDER = re.compile(r"\b(COLUMN|FIELD|VALUE|WORD|NAME|YYYY|N)\b")  # stands for a value that only the user knows
+_PLACEHOLDER = re.compile(r"\b(COLUMN|FIELD|VALUE|WORD|NAME|YYYY)\b")  # stands for a value that only the user knows
 _FAULTS = {  # by pydantic's types of error, with the fields of their context
     "missing": "Fill this in.",
     "string_too_short": "Fill this in.",
@@ -32,9 +32,9 @@ _FAULTS = {  # by pydantic's types of error, with the fields of their context
     "too_short": "Choose at least one.",
     "too_long": "Choose at most {max_length:,}.",
     "greater_than": "This must be more than {gt}.",
-    "greater_than_equal": "This must be {ge} or more.",
+    "greater_than_equal": "The least that fits here is {ge}.",
     "less_than": "This must be less than {lt}.",
-    "less_than_equal": "This must be {le} or less.",
+    "less_than_equal": "The most that fits here is {le}.",
     "int_parsing": "Give a whole number.",
     "float_parsing": "Give a number.",
     "finite_number": "Give a number.",

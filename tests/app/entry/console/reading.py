@@ -6,11 +6,12 @@ from html.parser import HTMLParser
 
 
 def text(answer, status=200):
-    assert answer.status_code == status, answer.text
     assert answer.headers["content-type"] == "text/html; charset=utf-8"
     assert "<i x=" not in answer.text  # the tests put this in names
     main = re.search("<header.*</main>", answer.text, flags=re.DOTALL)[0]
-    return " ".join(html.unescape(re.sub(r"<.*?>", " ", main, flags=re.DOTALL)).split())
+    words = " ".join(html.unescape(re.sub(r"<.*?>", " ", main, flags=re.DOTALL)).split())
+    assert answer.status_code == status, words
+    return words
 
 
 def link(answer, path):

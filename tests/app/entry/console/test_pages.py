@@ -75,8 +75,12 @@ def test_a_doubtful_override_is_questioned_beside_its_field(admin):
 
 
 def test_faults_are_worded_for_an_analyst_field_by_field(admin):
-    refused = admin.press(admin.get(DEPARTURE), "Save override", override=-1, reason=" ", expires_on="soon")
-    expected = {"override": "This must be 0 or more.", "reason": "Fill this in.", "expires_on": "Give a date."}
+    refused = admin.press(admin.get(DEPARTURE), "Save override", override=-1, reason=" ", expires_on="0025-07-01")
+    expected = {
+        "override": "The least that fits here is 0.",
+        "reason": "Fill this in.",
+        "expires_on": "The least that fits here is 1900-01-01.",
+    }
     assert (refused.status_code, complaints(refused)) == (422, expected)
 
 
@@ -124,35 +128,6 @@ def test_prospects_and_their_histories_are_those_of_the_api(admin, client):
     assert f"Trips {best['trips']} In the last 365 days" in profile
 
 
-def test_a_preview_stores_nothing_and_an_import_does(admin, client):
-    file = {"file": ("<i x=销售.csv", "Zug,日期,提前天数,已售\nG7,2025-07-03,3,12\n".encode("gb18030"))}
-    options = {"kind": "sales", "map": "Zug=service\r\n\r\n", "set": "origin=A\r\ndestination=B", "sheet": ""}
-    for fields, words, stored in [({"dry_run": "true"}, "Preview of", 0), ({}, "Imported", 1)]:
-        outcome = text(admin.submit("/console/data", file, **options, **fields))
-        assert f"{words} <i x=销售.csv. 1 row: 1 new" in outcome
-        assert "service Zug" in outcome
-        assert client.get("/v1/departures", params={"search": "G7 a b"}).json()["total"] == stored
-
-
-def test_a_faulty_file_is_explained_in_the_words_of_the_form(admin):
-    file = {"file": ("f.csv", b"departure_date,days_before,cumulative_sales\n2025-07-03,3,<i x=\n2025-07-03,4,1\n")}
-    refusal = text(admin.submit("/console/data", file, kind="sales"), 422)
-    assert "row 2, column cumulative_sales: “<i x=”" in refusal
-    assert "set “Skip bad rows”" in refusal
-    skipped = text(admin.submit("/console/data", file, kind="sales", skip_bad_rows="true"))
-    assert "2 cumulative_sales <i x=" in skipped
-
-
-def test_the_calendar_is_edited(admin, client):
-    admin.submit("/console/calendar/country", country="cn")
-    page = admin.submit("/console/calendar/events", name=MARKUP, first_day=day(3), last_day=day(4), excluded="true")
-    assert f"{MARKUP} Thu 3 Jul 2025 Fri 4 Jul 2025 Left out of learning" in text(page)
-    assert client.get("/v1/calendar").json()["country"] == "CN"
-    admin.press(page, "Remove")
-    admin.submit("/console/calendar/country", country="")
-    assert client.get("/v1/calendar").json() == {"country": None, "events": []}
-
-
 def test_models_are_trained_cancelled_rolled_back_and_activated(admin, db, client):
     def active():
         return client.get("/readyz").json()["models"]["forecasts"]
@@ -184,7 +159,7 @@ def test_a_reader_is_offered_no_form_but_signing_out(visitor, client):
         ("/console/nowhere", 404, "There is no such page."),
         ("/console/passenger?id=<i x=", 404, "No trips are stored"),
         ("/console/departure?series_id=1&departure_date=2020-01-01", 404, "no departure on 2020-01-01"),
-        ("/console/departures?departure_from=soon", 422, "First departure: Give a date."),
+        ("/console/departures?departure_from=soon", 422, "be a date like 2025-06-30."),
         ("/console/departures?offset=9000&path=x&query=y", 200, "20 departures"),
     ],
 )

@@ -27,7 +27,7 @@ from paxcast.revenue.forecasts.issued import service as issued
 from paxcast.revenue.forecasts.issued.schemas import Outcomes
 from paxcast.revenue.forecasts.overrides import record
 from paxcast.revenue.forecasts.overrides.schemas import OverrideQuery
-from paxcast.revenue.forecasts.schemas import Backtest, BacktestSettings, CorrelationReport, Score
+from paxcast.revenue.forecasts.schemas import Backtest, BacktestScore, BacktestSettings, CorrelationReport
 from paxcast_models.booking import methods
 
 router = console_router()
@@ -96,7 +96,9 @@ def _backtest_charts(backtest: Backtest) -> dict[str, Chart]:
     names = sorted({score.method for score in backtest.by_method}, key=list(methods.NAMES).index)
     leads = sorted({score.days_before or 0 for score in backtest.by_lead})
 
-    def by_method(scores: Sequence[Score], point: Callable[[Score], tuple[int, float | None]]) -> list[Trace]:
+    def by_method(
+        scores: Sequence[BacktestScore], point: Callable[[BacktestScore], tuple[int, float | None]]
+    ) -> list[Trace]:
         return [
             Trace(name, "joined", charts.colour(rank), sorted(point(row) for row in scores if row.method == name))
             for rank, name in enumerate(names)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from fastapi import Request, Response
 
+from paxcast.entry.console import pickers
 from paxcast.entry.console.forms import filled
 from paxcast.entry.console.rendering import last_page, page
 from paxcast.entry.console.routing import EXPORT, console_router
@@ -16,6 +17,7 @@ from paxcast.platform.registry.schemas import ModelKind
 from paxcast.revenue.forecasts.departures import service as departures
 from paxcast.revenue.forecasts.departures.routes import export_departures
 from paxcast.revenue.forecasts.departures.schemas import DayTotal, SelectionExport, SelectionPage
+from paxcast.revenue.forecasts.overrides import in_force
 
 router = console_router()
 
@@ -43,15 +45,25 @@ def show_departures(request: Request, query: Annotated[View, filled(View, limit=
     with db.read() as conn:
         if registry.active_id(conn, ModelKind.FORECASTS) is None:
             return page(request, "departures.html", table=None)
-        heat = _heat_map(departures.days(conn, query).results, query.measure)
+        query.as_of = in_force.past_day(conn, query.as_of)
         table = departures.page(conn, query)
-    if query.offset and not table.results:
-        return last_page(request, table.total, query.limit)
-    return page(request, "departures.html", query=query, heat=heat, table=table, earlier=table.as_of - LOOK_BACK)
+        if query.offset and not table.results:
+            return last_page(request, table.total, query.limit)
+        return page(
+            request,
+            "departures.html",
+            query=query,
+            pickers=pickers.of(conn, query),
+            heat=_heat_map(departures.days(conn, query).results, query.measure),
+            table=table,
+            earlier=table.as_of - LOOK_BACK,
+        )
 
 
 @router.get("/console/departures/export", responses=EXPORT)
 def export(query: Annotated[SelectionExport, filled(SelectionExport)], db: Db) -> Response:
+    with db.read() as conn:
+        query.as_of = in_force.past_day(conn, query.as_of)
     return export_departures(query, db)
 
 

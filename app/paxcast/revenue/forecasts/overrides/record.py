@@ -2,15 +2,14 @@
 
 from datetime import date
 
-import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
-from paxcast.data.sales import packing, series
+from paxcast.data.sales import series
 from paxcast.data.sales import tables as sales
 from paxcast.platform.errors import NotFound
 from paxcast.platform.store import bulk
-from paxcast.revenue.forecasts import context
+from paxcast.revenue.forecasts import context, finals
 from paxcast.revenue.forecasts.overrides import in_force
 from paxcast.revenue.forecasts.overrides.schemas import Override, OverrideList, OverrideQuery
 from paxcast.revenue.forecasts.overrides.tables import overrides
@@ -33,7 +32,11 @@ def list_overrides(conn: sa.Connection, query: OverrideQuery) -> OverrideList:
         row.departure_date.between(query.departure_from or date.min, query.departure_to or date.max),
         *(row[name] == value for name, value in query.model_dump(include={"series_id", "author"}).items() if value),
     ]
-    found = _read(conn, *conditions, past=in_force.past_day(conn, query.as_of))
+    found = finals.of(conn, _read(conn, *conditions, past=in_force.past_day(conn, query.as_of)))
+    actual = pl.when("departed").then("actual")
+    found = found.with_columns(
+        actual=actual, override_error=pl.col("override") - actual, forecast_error=pl.col("forecast") - actual
+    )
     scored = found.filter(state="departed").drop_nulls("forecast_error")
     return OverrideList.model_validate(
         {
@@ -46,27 +49,22 @@ def list_overrides(conn: sa.Connection, query: OverrideQuery) -> OverrideList:
 
 
 def get(conn: sa.Connection, override_id: int) -> Override:
+    """Without its final, which a write transaction cannot wait for."""
     found = _read(conn, overrides.c.id == override_id)
     if found.is_empty():
         raise NotFound(f"There is no override {override_id}.")
-    return Override(**found.row(0, named=True))
+    return Override(**found.row(0, named=True), actual=None, override_error=None, forecast_error=None)
 
 
 def _read(conn: sa.Connection, *conditions: sa.ColumnElement[bool], past: date | None = None) -> pl.DataFrame:
-    """The fields of `Override`, newest first, as they stand or as they stood on a `past` day."""
+    """Their rows and states, newest first, as they stand or as they stood on a `past` day."""
     as_of = past or context.of(conn).as_of
-    curve = sales.curves.c
-    its_curve = sa.and_(curve.series_id == overrides.c.series_id, curve.departure_date == overrides.c.departure_date)
-    final_cell = sa.func.substr(curve.sales, 1, packing.SOLD.cell.itemsize, type_=sa.LargeBinary).label("actual")
     names = (sales.series.c[name] for name in series.NAMES)
-    select = sa.select(overrides, *names, in_force.standing(past).label("standing"), final_cell)
-    select = select.select_from(overrides.join(sales.series).outerjoin(sales.curves, its_curve))
+    select = sa.select(overrides, *names, in_force.standing(past).label("standing")).join_from(overrides, sales.series)
     found = bulk.read(conn, select.where(in_force.made(past), *conditions).order_by(overrides.c.id.desc()))
-    finals = pl.lit(np.ravel(packing.SOLD.unpack(found["actual"].to_list(), 1))).replace(packing.UNKNOWN, None)
     ended, departed, last_day = ~pl.col("standing"), pl.col("departure_date") <= as_of, pl.col("expires_on")
-    return found.with_columns(actual=pl.when(departed).then(finals)).with_columns(
-        override_error=pl.col("override") - pl.col("actual"),
-        forecast_error=pl.col("forecast") - pl.col("actual"),
+    return found.with_columns(
+        departed=departed,
         withdrawn_by=pl.when(ended).then("withdrawn_by"),
         state=pl.coalesce(
             pl.when(ended & pl.col("replaced")).then(pl.lit("replaced")),

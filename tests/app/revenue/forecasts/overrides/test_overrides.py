@@ -113,6 +113,15 @@ def test_each_author_is_scored_on_what_was_in_force_at_departure(client, db):
     assert client.get("/v1/overrides", params={"service": "G2"}).json()["total"] == 0
 
 
+def test_a_doubled_snapshot_is_no_final(client, db):
+    override(client)
+    later = curves("G1", "G2", until=7)
+    store(db, changed(later, later["seen"] == 5, later["cumulative_sales"] * 2))
+    answer = client.get("/v1/overrides").json()
+    assert (answer["results"][0]["state"], answer["results"][0]["actual"]) == ("departed", None)
+    assert answer["scorecard"]["scored"] == 0
+
+
 @pytest.mark.parametrize(
     ("changes", "status", "words"),
     [
