@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 from harness import data_sets
+from paxcast_models.booking.departures import Status
 
 from paxcast.data.sales.series import NAMES
 from paxcast_models.alerts import find_alerts
@@ -51,7 +52,8 @@ class Sales:
     def alerts(self, day):
         members = [Series(number, "market") for number in range(self.series.max() + 1)]
         curves = Curves(members, self.series, self.dates.astype(int), self.sales, self.capacity)
-        return find_alerts(curves, int(day.astype(int)))
+        found = find_alerts(curves, int(day.astype(int)), np.full(len(self.dates), Status.SCHEDULED))
+        return found.rename({"cause": "kind"})
 
     def mornings(self):
         dates = np.unique(self.dates[~np.isnan(self.sales[:, 0])])

@@ -1,4 +1,4 @@
-"""Alerts on a series' latest snapshot: it is missing, repeats the one before, or is plainly wrong."""
+"""Whether a series' latest snapshot is missing, in whole or in part, repeats the one before, or is plainly wrong."""
 
 import numpy as np
 import polars as pl
@@ -6,12 +6,15 @@ import polars as pl
 from paxcast_models.alerts.table import FRESH, HISTORY, MIN_SEATS, alerts_where
 from paxcast_models.booking import masked
 from paxcast_models.booking.curves import Curves
+from paxcast_models.booking.departures import Status
 
 LONG_GAP = 0.9  # the quantile of a series' gaps between snapshots, after which the next is late
 QUIET_DAY = 0.1  # the quantile of its daily sales, which must be well above zero for a repeat to be a fault
 
+COMPLETENESS = pl.Schema({"series_id": pl.Int64, "on_sale": pl.Int64, "missing": pl.Int64, "last_seen": pl.Date})
 
-def feed_alerts(curves: Curves, origin: int) -> pl.DataFrame:
+
+def feed_alerts(curves: Curves, origin: int, status: np.ndarray) -> pl.DataFrame:
     """At most one alert for each series that has departures after `origin`."""
     sound, wrong, moved = _by_age(curves, origin)
     arrived = sound + wrong > 0
@@ -26,14 +29,39 @@ def feed_alerts(curves: Curves, origin: int) -> pl.DataFrame:
         "glitch": (wrong[latest] > 2) & (sound[latest] == 0) & (silence <= FRESH),
         "frozen": (moved[0] == 0) & (masked.quantile(moved[1:], QUIET_DAY) >= MIN_SEATS),
     }
-    on_sale = np.bincount(curves.series[:-1], curves.day[:-1] > origin, len(curves.ids)) > 0
+    on_sale = np.isin(np.arange(len(curves.ids)), curves.series[_awaited(curves, origin, status)])
     # A feed that is out puts at stake the sales that nobody has seen since.
     seats = np.nan_to_num(masked.quantile(moved, 0.5)) * np.maximum(silence, 1)
     frames = [
-        alerts_where(kind, raised & on_sale, curves.ids, origin - silence, silence, silence, usual_gap, seats)
-        for kind, raised in faults.items()
+        alerts_where(cause, raised & on_sale, curves.ids, origin - silence, silence, silence, usual_gap, seats)
+        for cause, raised in faults.items()
     ]
     return pl.concat(frames).unique("series_id", keep="first", maintain_order=True)
+
+
+def completeness(curves: Curves, origin: int, status: np.ndarray) -> pl.DataFrame:
+    """For each series on sale, how many of its departures lack the snapshot of `origin`, and when it last had one.
+
+    A departure is due a snapshot unless most earlier ones passed that lead without, as between collection points.
+    """
+    departures = _awaited(curves, origin, status)
+    series, day = curves.series[departures], curves.day[departures]
+    lead, last = np.minimum(day - origin, curves.leads), curves.last_snapshot(departures, origin)
+    earlier = curves.listed_on(series, day - np.arange(1, HISTORY + 1)[:, None])
+    passed = ~np.isnan(curves.known(earlier, lead, np.asarray(origin)))
+    taken = passed & ((curves.snapshot_before[lead, earlier] == lead) | curves.glitched[lead, earlier])
+    arrived = (last == lead) | curves.glitched[lead, departures]
+    missing = ~arrived & (2 * taken.sum(axis=0) >= passed.sum(axis=0))
+    seen = np.where(arrived, origin, day - last)
+    rows = pl.DataFrame({"series_id": curves.ids[series], "missing": missing, "seen": seen})
+    by_series = rows.group_by("series_id").agg(on_sale=pl.len(), missing=pl.sum("missing"), last_seen=pl.max("seen"))
+    return by_series.cast(COMPLETENESS)
+
+
+def _awaited(curves: Curves, origin: int, status: np.ndarray) -> np.ndarray:
+    """The departures after `origin` that the feed has shown, and has no known reason to drop."""
+    departures = np.flatnonzero((curves.day[:-1] > origin) & np.isin(status, [Status.SCHEDULED, Status.LEFT_FEED]))
+    return np.asarray(departures[curves.last_snapshot(departures, origin) < curves.leads])
 
 
 def _by_age(curves: Curves, origin: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,64 +1,84 @@
-"""The alerts of the latest day with sales, as a frame that a job keeps for every process."""
+"""Finding the alerts of the latest day with sales, a market at a time."""
 
+import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from paxcast.data.sales import curves
-from paxcast.platform import clock
-from paxcast.platform.jobs.context import Job, JobKind, Save
-from paxcast.platform.store import derived, revisions
 from paxcast.revenue.alerts.schemas import AlertKind, FindAlerts
-from paxcast.revenue.forecasts import markets
+from paxcast.revenue.forecasts import context, markets, results
+from paxcast.revenue.forecasts.outputs import Frames, Output, Work
 from paxcast_models import alerts
 from paxcast_models.booking.seasons import day_number
 
 FEED_KINDS = [AlertKind.STALE, AlertKind.FROZEN, AlertKind.GLITCH]
-PER_SERIES = 3  # of each kind: a series that is off as a whole must not fill the list
 
-_NAME = "alerts"
+_KIND_OF_CAUSE = {
+    "no_seats": AlertKind.CANCELLED,
+    "emptied": AlertKind.CANCELLED,
+    "left_feed": AlertKind.VANISHED,
+    "renumbered": AlertKind.VANISHED,
+}
 
 
 def current(conn: Connection) -> pl.DataFrame:
-    """The columns of `alerts.SCHEMA`, most seats first, with an `id` and the `members` that a feed's alert is about."""
-    return derived.frame(conn, _NAME, _stamp(conn), lambda: _find(conn))
+    """The alerts, most pressing first: the columns of `alerts.SCHEMA`, and these.
 
-
-def _stamp(conn: Connection) -> str:
-    return f"{revisions.stamp(conn, 'sales', 'calendar')} {curves.latest_day(conn)}"
-
-
-def _find(conn: Connection) -> pl.DataFrame:
-    as_of = curves.latest_day(conn) or clock.today()
-    shards = markets.shards(conn, markets.roster(conn, as_of).markets(), as_of, alerts.HISTORY)
-    parts = markets.each(conn, shards, lambda found: alerts.find_alerts(found, day_number(as_of)))
-    return _shortlist(pl.concat([alerts.SCHEMA.to_frame(), *parts]).unique(["kind", "series_id", "day"]))
-
-
-def _shortlist(found: pl.DataFrame) -> pl.DataFrame:
-    """The largest alerts of each series, and a single one for all the series whose feed failed alike on one day."""
-    found, is_feed = found.sort("seats", "series_id", "day", descending=True), pl.col("kind").is_in(FEED_KINDS)
-    departures = found.filter(~is_feed).group_by("series_id", "kind").head(PER_SERIES)
-    feeds = found.filter(is_feed).group_by("kind", "day").agg(pl.col("seats").sum(), members="series_id")
-    return (
-        pl.concat([departures, feeds], how="diagonal")
-        .with_columns(id=pl.concat_str("kind", "day", "series_id", separator="-", ignore_nulls=True))
-        .sort("seats", "id", descending=[True, False])
+    `members` are the ids of the series that it is about, `id` says what happened, and `pace_id` is the id that the
+    same surprise would have once it has become a matter of pace.
+    """
+    kind, cause, day = pl.col("kind"), pl.col("cause"), pl.col("day")
+    is_feed, is_stopped = kind.is_in(FEED_KINDS), kind.is_in([AlertKind.CANCELLED, AlertKind.VANISHED])
+    names = markets.roster(conn, context.of(conn).as_of).names
+    found = (
+        _read(conn, "alerts")
+        .join(names.select("series_id", "service"), on="series_id")
+        .with_columns(kind=cause.replace(_KIND_OF_CAUSE))
+        .sort("seats", "series_id", "day", descending=True)
     )
+    # One alert serves for all the series whose feed failed alike on one day, or whose train stopped running.
+    subject = pl.when(is_feed).then(pl.lit("")).when(is_stopped).then("service").otherwise(pl.format("{}", "series_id"))
+    merged = found.group_by("kind", "cause", subject=subject, on=pl.when(cause != "renumbered").then(day)).agg(
+        pl.col("days_before", "observed", "usual").first(),
+        day=day.max(),
+        seats=pl.sum("seats"),
+        revenue=pl.when(pl.col("revenue").count() > 0).then(pl.sum("revenue")),
+        series_id=pl.when(~is_feed.first()).then(pl.min("series_id")),
+        members=pl.col("series_id").unique(maintain_order=True),
+    )
+    is_jump = kind == AlertKind.JUMP
+    fell = (kind == AlertKind.BEHIND) | (is_jump & (pl.col("observed") < pl.col("usual").fill_null(0)))
+    pace = pl.when(fell).then(pl.lit(AlertKind.BEHIND)).otherwise(pl.lit(AlertKind.AHEAD))
+    return merged.with_columns(
+        id=_joined(kind, day, "series_id", pl.when(is_jump).then("days_before")),
+        pace_id=pl.when(~is_feed & ~is_stopped).then(_joined(pace, day, "series_id")),
+    ).sort(kind == AlertKind.OVERSOLD, "revenue", "seats", "id", descending=[True, True, True, False], nulls_last=True)
 
 
-def _run(job: Job, _: FindAlerts) -> Save:
-    with job.db.read() as conn:
-        stamp, found = _stamp(conn), _find(conn)
-
-    def save(conn: Connection) -> dict[str, object]:
-        derived.keep(conn, _NAME, stamp, found)
-        return {"alerts": found.height}
-
-    return save
+def completeness(conn: Connection) -> pl.DataFrame:
+    """The columns of `alerts.COMPLETENESS`, for every series on sale."""
+    return _read(conn, "completeness")
 
 
-def _is_due(conn: Connection) -> bool:
-    return curves.latest_day(conn) is not None and not derived.is_kept(conn, _NAME, _stamp(conn))
+def _joined(*parts: pl.Expr | str) -> pl.Expr:
+    return pl.concat_str(parts, separator="-", ignore_nulls=True)
 
 
-JOB = JobKind(FindAlerts, _run, _is_due)
+def _read(conn: Connection, name: str) -> pl.DataFrame:
+    used = context.of(conn)
+    return results.frame(conn, OUTPUT, name, used, markets.roster(conn, used.as_of).markets())
+
+
+def _make(work: Work) -> Frames:
+    curves, origin = work.loaded.curves, day_number(work.as_of)
+    status = work.loaded.departures.status(np.arange(len(curves.day) - 1), origin)
+    own = pl.col("series_id").is_in([member.id for member in curves.members if not member.sponsor_only])
+    return {
+        "alerts": alerts.find_alerts(curves, origin, status).filter(own),
+        "completeness": alerts.completeness(curves, origin, status).filter(own),
+    }
+
+
+OUTPUT = Output(
+    "alerts", {}, _make, packed={"alerts": alerts.SCHEMA, "completeness": alerts.COMPLETENESS}, uses_model=False
+)
+JOB = results.job(OUTPUT, FindAlerts)

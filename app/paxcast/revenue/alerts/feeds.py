@@ -1,26 +1,29 @@
-"""Whether last night's data arrived."""
+"""How fresh and how complete the stored data is."""
 
 from datetime import date
 
-from sqlalchemy import Connection, func, select
+import polars as pl
+from sqlalchemy import Connection
 
-from paxcast.data.sales import curves, tables
 from paxcast.data.trips import histories
 from paxcast.platform import clock
-from paxcast.revenue.alerts.schemas import Feed, Feeds
+from paxcast.revenue.alerts import detection
+from paxcast.revenue.alerts.schemas import Feed, Feeds, Gap
+from paxcast.revenue.forecasts import markets
 
 
 def status(conn: Connection) -> Feeds:
-    latest, curve = curves.latest_day(conn), tables.curves.c
-    day = latest or clock.today()
-    # Asked series by series, both questions are answered from the primary key.
-    on_sale = select(curve.series_id).where(curve.series_id == tables.series.c.id, curve.departure_date > day)
-    counted = select(func.count()).select_from(tables.series)
+    latest, on_sale = markets.latest_day(conn), detection.completeness(conn)
+    names = markets.roster(conn, latest or clock.today()).names
+    gaps = names.join(on_sale.filter(pl.col("missing") > 0), on="series_id", maintain_order="left")
     return Feeds(
         sales=_feed(latest),
         trips=_feed(histories.latest_day(conn)),
-        series_on_sale=conn.execute(counted.where(on_sale.exists())).scalar_one(),
-        series_reported=conn.execute(counted.where(on_sale.where(curve.last_observed >= day).exists())).scalar_one(),
+        series_on_sale=on_sale.height,
+        series_reported=on_sale.height - gaps.height,
+        departures_on_sale=on_sale["on_sale"].sum(),
+        departures_reported=(on_sale["on_sale"] - on_sale["missing"]).sum(),
+        gaps=[Gap(**gap) for gap in gaps.sort("missing", descending=True, maintain_order=True).to_dicts()],
     )
 
 

@@ -13,7 +13,7 @@ router = api_router("alerts")
 
 @router.get("/v1/feeds")
 def read_feeds(db: Db) -> Feeds:
-    """How fresh the stored sales and trips are."""
+    """How fresh and complete the stored sales and trips are."""
     with db.read() as conn:
         return feeds.status(conn)
 
@@ -27,7 +27,7 @@ def list_alerts(query: Annotated[AlertQuery, Query()], db: Db) -> AlertList:
 
 @router.put("/v1/alerts/{alert_id}/acknowledgement")
 def acknowledge_alert(alert_id: AlertId, db: Db) -> Alert:
-    """Take the alert off the list. It returns if the seats at stake double."""
+    """Take the alert off the list. It returns if the seats at stake double. The answer names who saw it first."""
     return service.acknowledge(db, alert_id)
 
 

@@ -8,6 +8,7 @@ acknowledgements = Table(
     "acknowledgements",
     metadata,
     Column("alert_id", Text, primary_key=True),
+    Column("pace_id", Text),  # the alert on pace that it also stands for
     Column("seats", Double, nullable=False),  # at stake when it was acknowledged
     Column("day", Date, nullable=False),  # of the departure or snapshot; rows long past are cleared away
     Column("acknowledged_by", Text, nullable=False),
