@@ -1,5 +1,6 @@
 """The root of every error that Paxcast explains to its user."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -22,8 +23,12 @@ class Remedy:
     def as_command_line(self) -> str:
         if self.option:
             flag = f"--{self.option.replace('_', '-')}"
-            return f"{self.advice}: {flag} {self.value}." if self.value else f"{self.advice}: {flag}."
+            return f"{self.advice}: {flag} {_quoted(self.value)}." if self.value else f"{self.advice}: {flag}."
         return f"{self.advice}: paxcast {self.command}." if self.command else f"{self.advice}."
+
+
+def _quoted(value: str) -> str:
+    return shlex.quote(value) if " " in value else value
 
 
 class PaxcastError(Exception):
