@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 from harness import data_sets
-from paxcast_models.booking.departures import Status
 
 from paxcast.data.sales.series import NAMES
 from paxcast_models.alerts import find_alerts
 from paxcast_models.alerts.departures import EARLY
 from paxcast_models.alerts.table import HISTORY, WEEKS
 from paxcast_models.booking.curves import Curves, Series
+from paxcast_models.booking.departures import Status
 
 SCORED = (0.7, 1.0)
 MORNINGS = 60

@@ -4,10 +4,10 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from paxcast_models.booking.departures import Status
 
 from paxcast_models.alerts import completeness, find_alerts
 from paxcast_models.booking.curves import Curves, Series
+from paxcast_models.booking.departures import Status
 from paxcast_models.booking.seasons import day_number
 from paxcast_models.calendar import Calendar, Event
 
@@ -170,11 +170,11 @@ def test_seats_are_valued_at_the_usual_fare():
     ("absent", "missing", "days_ago"),
     [
         (AGE < 0, 0, 0),
-        ((AGE == 0) & (OFFSETS[:, None] > 1), 19, 0),
-        (AGE < 3, 20, 3),
+        ((AGE == 0) & (OFFSETS[:, None] > 1), 18, 0),  # the feed has not shown the farthest yet
+        (AGE < 3, 17, 3),
         (LEADS % 7 > 0, 0, 0),  # collection points
     ],
 )
 def test_a_snapshot_is_complete_if_every_departure_that_was_due_is_in_it(absent, missing, days_ago):
     [counted] = completeness(curves_of(np.where(absent, np.nan, steady())), day_number(AS_OF), RUNNING).to_dicts()
-    assert (counted["missing"], counted["last_seen"]) == (min(missing, counted["on_sale"]), AS_OF - timedelta(days_ago))
+    assert (counted["missing"], counted["last_seen"]) == (missing, AS_OF - timedelta(days_ago))

@@ -23,6 +23,8 @@ from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
 from paxcast.platform.store import faults, migrate, space
 from paxcast.platform.store.database import Database
+from paxcast.revenue.alerts import service as alerts
+from paxcast.revenue.alerts.schemas import AlertKind, AlertQuery
 
 probes = APIRouter(tags=["operations"])
 router = api_router("operations")
@@ -60,7 +62,7 @@ def _readiness(db: Database) -> Readiness:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(db: Db) -> Response:
-    """Latency in this process; jobs, model age and data freshness for the whole store."""
+    """Latency in this process; jobs, model age, data freshness and alerts for the whole store."""
     with db.read() as conn:
         return Response(generate_latest(_Metrics(conn)), media_type=CONTENT_TYPE_LATEST)
 
@@ -91,3 +93,9 @@ class _Metrics:
             if latest:
                 lags.add_metric([kind], (clock.today() - latest).days)
         yield lags
+
+        waiting = GaugeMetricFamily("paxcast_open_alerts", "Alerts that nobody has acknowledged", labels=["kind"])
+        by_kind = alerts.list_alerts(self.conn, AlertQuery(limit=1)).by_kind
+        for alert_kind in AlertKind:
+            waiting.add_metric([alert_kind], by_kind.get(alert_kind, 0))
+        yield waiting

@@ -5,6 +5,7 @@ from datetime import date
 import polars as pl
 from sqlalchemy import Connection
 
+from paxcast.data.sales import curves
 from paxcast.data.trips import histories
 from paxcast.platform import clock
 from paxcast.revenue.alerts import detection
@@ -13,7 +14,7 @@ from paxcast.revenue.forecasts import markets
 
 
 def status(conn: Connection) -> Feeds:
-    latest, on_sale = markets.latest_day(conn), detection.completeness(conn)
+    latest, on_sale = curves.latest_day(conn), detection.completeness(conn)
     names = markets.roster(conn, latest or clock.today()).names
     gaps = names.join(on_sale.filter(pl.col("missing") > 0), on="series_id", maintain_order="left")
     return Feeds(

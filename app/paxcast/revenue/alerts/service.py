@@ -6,7 +6,7 @@ import polars as pl
 from sqlalchemy import Connection, delete, insert, select
 
 from paxcast.data.calendars import service as calendars
-from paxcast.data.sales import series
+from paxcast.data.sales import curves, series
 from paxcast.platform import audit, clock
 from paxcast.platform.errors import NotFound
 from paxcast.platform.store import bulk
@@ -41,7 +41,7 @@ def list_alerts(conn: Connection, query: AlertQuery) -> AlertList:
         alerts = alerts.filter((rank < PER_SERIES) | ~_IS_OPEN | pl.col("kind").is_in(_ALWAYS_LISTED))
     chosen = alerts.filter(kind=query.kind) if query.kind else alerts
     return AlertList(
-        as_of=markets.latest_day(conn),
+        as_of=curves.latest_day(conn),
         total=chosen.height,
         by_kind=dict(alerts["kind"].value_counts().sort("kind").rows()),
         results=_explained(conn, chosen.slice(query.offset, query.limit)),
