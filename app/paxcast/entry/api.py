@@ -14,6 +14,7 @@ from paxcast.entry.model_versions import routes as model_versions
 from paxcast.files.exports import routes as exports
 from paxcast.files.imports import routes as imports
 from paxcast.loyalty import routes as passengers
+from paxcast.loyalty.campaigns import routes as campaigns
 from paxcast.platform.auth import routes as auth
 from paxcast.platform.auth.gate import Gate
 from paxcast.platform.http import problems
@@ -40,6 +41,7 @@ ROUTERS = [  # tried in this order, so the busiest come first
     issued.router,
     overrides.router,
     alerts.router,
+    campaigns.router,
     calendars.router,
     jobs.router,
     model_versions.router,

@@ -20,6 +20,7 @@ from paxcast.entry.model_versions.commands import models, serving
 from paxcast.files.exports import commands as exports
 from paxcast.files.imports import commands as imports
 from paxcast.loyalty import commands as passengers
+from paxcast.loyalty.campaigns import commands as campaigns
 from paxcast.platform import logs
 from paxcast.platform.auth import commands as auth
 from paxcast.platform.jobs import commands as jobs
@@ -50,7 +51,9 @@ train.command("forecasts")(forecasts.train)
 app.command()(serving(passengers.classify))
 app.command()(serving(passengers.prospects))
 app.command()(passengers.experiments)
+app.command()(passengers.opt_out)
 app.command()(passengers.erase)
+campaigns.campaigns.command()(serving(campaigns.create))
 train.command("passengers")(passengers.train)
 export.command("sales")(exports.export_command("sales"))
 export.command("trips")(exports.export_command("trips"))
@@ -71,6 +74,7 @@ GROUPS = {
     "train": train,
     "models": models,
     "jobs": jobs.jobs,
+    "campaigns": campaigns.campaigns,
     "calendar": calendars.calendar,
     "overrides": overrides.overrides,
     "keys": auth.keys,

@@ -8,6 +8,8 @@ from paxcast.data.timetable import tables as timetable
 from paxcast.data.trips import tables as trips
 from paxcast.entry.console import tables as console
 from paxcast.files.imports import tables as imports
+from paxcast.loyalty import tables as passengers
+from paxcast.loyalty.campaigns import tables as campaigns
 from paxcast.platform.auth import tables as auth
 from paxcast.platform.jobs import tables as jobs
 from paxcast.platform.registry import tables as registry
@@ -22,6 +24,7 @@ __all__ = [
     "alerts",
     "auth",
     "calendars",
+    "campaigns",
     "changes",
     "console",
     "features",
@@ -31,6 +34,7 @@ __all__ = [
     "jobs",
     "metadata",
     "overrides",
+    "passengers",
     "registry",
     "sales",
     "store",

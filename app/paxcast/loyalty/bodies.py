@@ -1,5 +1,6 @@
 """The bodies of a classify request and of its answer. They can be large, so they bypass pydantic."""
 
+import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,8 @@ import polars as pl
 from sqlalchemy import Connection
 from starlette.responses import Response
 
-from paxcast.files.imports import inline
+from paxcast.files.imports import frames
+from paxcast.files.imports.schemas import Kind
 from paxcast.loyalty import classify, feature_rows, sent_tables
 from paxcast.loyalty.classifications import Classifications
 from paxcast.loyalty.feature_rows import FeatureRow, PassengerId
@@ -20,6 +22,13 @@ MAX_ROWS = 200_000
 MAX_BYTES = 128 << 20
 ARROW, PARQUET = "application/vnd.apache.arrow.stream", "application/vnd.apache.parquet"
 
+_FILE_TYPES = (
+    "text/csv",
+    "text/tab-separated",
+    "application/octet-stream",
+    "application/vnd.ms-excel",
+    "application/vnd.openxml",
+)
 _SHAPE = 'Send exactly one of "passenger_ids", "trips" and "passengers".'
 
 
@@ -39,12 +48,17 @@ OPENAPI = {
     "content": {
         "application/json": {
             "schema": {
+                "title": "ClassifyRequest",
+                "description": _SHAPE,
                 "type": "object",
                 "additionalProperties": False,
-                "oneOf": [{"required": [name]} for name in ("passenger_ids", "trips", "passengers")],
                 "properties": {
                     "passenger_ids": {"type": "array", "items": feature_rows.ID_SCHEMA},
-                    "trips": {"type": "array", "items": {"type": "object"}, "description": "As for `POST /v1/trips`."},
+                    "trips": {
+                        "type": "array",
+                        "items": {"title": "TripRow", "type": "object"},
+                        "description": "As for `POST /v1/trips`.",
+                    },
                     "passengers": {"type": "array", "items": feature_rows.ROW_SCHEMA},
                     **Flagging.model_json_schema()["properties"],
                 },
@@ -59,8 +73,7 @@ OPENAPI = {
                 },
             },
         },
-        ARROW: {},
-        PARQUET: {},
+        "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
     },
 }
 
@@ -69,6 +82,8 @@ def classify_body(conn: Connection, content: bytes, content_type: str, query: Ma
     """Classify what a request holds. An option in a JSON body overrides the same one in the query."""
     if "arrow" in content_type or "parquet" in content_type:
         return _classify_table(conn, _read_table(content), validated(Flagging, query))
+    if content_type.startswith(_FILE_TYPES):
+        return _classify_file(conn, content, validated(Flagging, query))
     body = _read_json(content)
     options = {name: value for name in Flagging.model_fields if (value := getattr(body, name)) is not None}
     flagging = validated(Flagging, {**query, **options})
@@ -76,7 +91,7 @@ def classify_body(conn: Connection, content: bytes, content_type: str, query: Ma
         case list(ids), None, None:
             return classify.by_id(conn, list(map(str, _limited(ids))), flagging)
         case None, list(trips), None:
-            return classify.by_trips(conn, inline.read_trips(_limited(trips)), flagging)
+            return classify.by_trips(conn, frames.read(Kind.TRIPS, _limited(trips)), flagging)
         case None, None, list(rows):
             names = [str(row.passenger_id) for row in _limited(rows)]
             return classify.by_features(conn, names, feature_rows.from_structs(rows), flagging)
@@ -104,6 +119,13 @@ def _read_json(content: bytes) -> Body:
         raise Invalid(f"The body is not valid JSON. {_SHAPE}") from None
 
 
+def _classify_file(conn: Connection, content: bytes, flagging: Flagging) -> Classifications:
+    classified = classify.by_file(conn, io.BytesIO(content), flagging)
+    if len(classified.passenger_ids) > MAX_ROWS:
+        raise _too_many()
+    return classified
+
+
 def _read_table(content: bytes) -> pl.DataFrame:
     parts: list[pl.DataFrame] = []
     for part in sent_tables.read(content, MAX_ROWS):
@@ -114,7 +136,9 @@ def _read_table(content: bytes) -> pl.DataFrame:
 
 
 def _classify_table(conn: Connection, table: pl.DataFrame, flagging: Flagging) -> Classifications:
-    """A table holds feature rows, or nothing but the ids of stored passengers."""
+    """A table holds trips, feature rows, or nothing but the ids of stored passengers."""
+    if "departure_date" in table:
+        return classify.by_trips(conn, frames.read(Kind.TRIPS, table), flagging)
     ids = table.get_column("passenger_id", default=None)
     if ids is None or ids.has_nulls() or not (ids.dtype.is_integer() or ids.dtype in (pl.String, pl.Categorical)):
         raise Invalid("The table needs a column passenger_id, with text in every row.")

@@ -1,72 +1,81 @@
-"""Classifying stored passengers, trips that are sent along, and feature rows. All three give the same scores."""
+"""Classifying stored passengers, and trips or feature rows that are sent along. All three give the same scores."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from typing import IO
 
-import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from paxcast.loyalty import population
-from paxcast.loyalty.classifications import UNKNOWN, Classifications, least_probability
-from paxcast.loyalty.context import FeatureContext
-from paxcast.loyalty.population import Population
+from paxcast.data import dating
+from paxcast.files.imports import frames
+from paxcast.files.imports.schemas import Kind
+from paxcast.loyalty import scorer as scorers
+from paxcast.loyalty import scores, sent_tables
+from paxcast.loyalty.classifications import Classifications
 from paxcast.loyalty.schemas import Flagging
-from paxcast.platform import clock
+from paxcast.loyalty.scorer import Scorer
 from paxcast_models.passenger.features import Columns, as_columns
 from paxcast_models.passenger.model import Scores
+
+_SCORES = list(Scores.__dataclass_fields__)
 
 
 def everyone(conn: Connection, flagging: Flagging) -> Classifications:
     """Every stored passenger, in order of id."""
-    stored = population.load(conn, flagging.as_of)
-    return Classifications(stored, flagging, stored.context.as_of, stored.table["passenger_id"], stored.scores)
+    scorer = scorers.load(conn, flagging.as_of)
+    return _stored(scorer, flagging, scores.everyone(conn, scorer, _SCORES))
 
 
 def by_id(conn: Connection, passenger_ids: list[str] | pl.Series, flagging: Flagging) -> Classifications:
-    stored = population.load(conn, flagging.as_of)
-    rows = stored.find(pl.Series(passenger_ids, dtype=pl.String))
-    scores, known = Scores.blank(np.full(len(rows), UNKNOWN, np.int8)), np.flatnonzero(rows >= 0)
-    for name, values in vars(stored.scores.take(rows[known])).items():
-        getattr(scores, name)[known] = values
-    return Classifications(stored, flagging, stored.context.as_of, passenger_ids, scores)
+    scorer = scorers.load(conn, flagging.as_of)
+    return _stored(scorer, flagging, scores.of(conn, scorer, pl.Series(passenger_ids, dtype=pl.String), _SCORES))
 
 
 def by_trips(conn: Connection, trips: pl.DataFrame, flagging: Flagging) -> Classifications:
     """One classification per passenger, in order of first appearance. The trips are taken as their whole history.
 
-    If they are newer than the stored ones, `as_of` moves on to the latest of them that is not in the future.
+    If they are newer than the stored ones, `as_of` moves on to their last day, booked trips and strays aside.
     """
-    stored, day = population.load(conn, flagging.as_of), pl.col("departure_date")
-    latest: date | None = trips.select(day.filter(day <= clock.today()).max()).item()
-    as_of = stored.context.as_of if flagging.as_of else max(stored.context.as_of, latest or date.min)
+    scorer = scorers.load(conn, flagging.as_of)
+    if not flagging.as_of:
+        _, latest = dating.span(trips["departure_date"]) or (date.min, date.min)
+        scorer = replace(scorer, context=replace(scorer.context, as_of=max(scorer.context.as_of, latest)))
     passengers = trips.select(pl.col("passenger_id").drop_nulls().unique(maintain_order=True))
-    travelled = trips.remove("refunded")
-    features = replace(stored.context, as_of=as_of).features(travelled)
+    features = scorer.context.from_trips(trips.remove("refunded"))
     features = passengers.join(features, on="passenger_id", how="left", maintain_order="left")
-    return _classify(stored, flagging, as_of, passengers.to_series(), as_columns(features))
+    return with_scorer(scorer, passengers.to_series(), as_columns(features), flagging)
 
 
 def by_features(
-    conn: Connection, passenger_ids: list[str] | pl.Series, rows: Columns, flagging: Flagging
+    conn: Connection, passenger_ids: list[str] | pl.Series, features: Columns, flagging: Flagging
 ) -> Classifications:
-    """`rows` has all of the `FEATURES`, with NaN for what is unknown."""
-    stored = population.load(conn, flagging.as_of)
-    return _classify(stored, flagging, stored.context.as_of, passenger_ids, rows)
+    """`features` has all of the `FEATURES`, with NaN for what is unknown."""
+    return with_scorer(scorers.load(conn, flagging.as_of), passenger_ids, features, flagging)
 
 
-def feature_rows(conn: Connection, context: FeatureContext) -> Iterator[pl.DataFrame]:
-    """What `by_features` takes, for everyone who had travelled by `context.as_of`."""
-    return (part.filter(pl.col("lifetime_trips") > 0) for part in population.feature_batches(conn, context))
+def by_file(conn: Connection, file: IO[bytes], flagging: Flagging) -> Classifications:
+    """A table of nothing but ids, or of trips or feature rows, which is read as an import would be."""
+    scorers.load(conn, flagging.as_of)  # first, since a request that has to wait for it starts again
+    if sent_tables.holds_only_ids(file):
+        return by_id(conn, sent_tables.read_ids(file), flagging)
+    rows = frames.read(kind := frames.kind_of(file, [Kind.TRIPS, Kind.FEATURES]), file)
+    if kind == Kind.TRIPS:
+        return by_trips(conn, rows, flagging)
+    return by_features(conn, rows["passenger_id"], as_columns(rows), flagging)
 
 
-def _classify(
-    stored: Population, flagging: Flagging, as_of: date, passenger_ids: list[str] | pl.Series, features: Columns
+def with_scorer(
+    scorer: Scorer, passenger_ids: list[str] | pl.Series, features: Columns, flagging: Flagging
 ) -> Classifications:
-    scores = stored.model.score(features, stored.standard, least_probability(stored, flagging))
+    found = scorer.model.score(features, scorer.rules, scorer.least_probability(flagging))
     notes = tuple(
         f"{name} is unknown for {count:,} of those scored, and counts neither for nor against them."
-        for name, count in stored.model.unknown_attributes(features, scores).items()
+        for name, count in scorer.model.unknown_attributes(features, found).items()
     )
-    return Classifications(stored, flagging, as_of, passenger_ids, scores, notes)
+    return Classifications(scorer, flagging, passenger_ids, found, notes)
+
+
+def _stored(scorer: Scorer, flagging: Flagging, rows: pl.DataFrame) -> Classifications:
+    unflagged = rows.with_columns(pl.col("segment").replace("potential_high", "low"))
+    return Classifications(scorer, flagging, rows["passenger_id"], Scores.from_frame(unflagged))

@@ -1,20 +1,22 @@
-"""`paxcast train passengers`, `classify`, `prospects`, `export features`, `experiments` and `erase`."""
+"""`paxcast train passengers`, `classify`, `prospects`, `export features`, `experiments`, `opt-out` and `erase`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from paxcast.loyalty import options
+from paxcast.loyalty.options import Out, Threshold, Top
 from paxcast.platform.terminal import AsOf, progress_bar, reading, writing
-from paxcast_models.passenger.settings import LabelRule, Method, Preset, Settings
+from paxcast_models.passenger.settings import LabelRule, Method, Preset, Settings, SourceKind
 
-Out = Annotated[Path, typer.Option(help="A .csv or .xlsx file.")]
 Country = Annotated[str | None, typer.Option(help="Whose holidays count, such as CN. By default, the calendar's.")]
 WindowDays = Annotated[int, typer.Option(help="The stretch over which value is counted and foreseen.")]
 PresetOption = Annotated[Preset, typer.Option(help="'paper' follows the paper to the letter.")]
 Labels = Annotated[LabelRule | None, typer.Option(help="Who is high value. By default, 'kmeans' only for 'paper'.")]
-Threshold = Annotated[float | None, typer.Option(help="Flag from this probability, not from the model's.")]
-Top = Annotated[int | None, typer.Option(help="Flag no more than this many, the likeliest.")]
+Source = Annotated[
+    SourceKind | None, typer.Option(help="By default trips, or feature rows if the trips are too short.")
+]
 
 
 def train(
@@ -22,6 +24,7 @@ def train(
     as_of: AsOf = None,
     window_days: WindowDays = Settings.window_days,
     country: Country = None,
+    source: Source = None,
     method: Method = Settings.method,
     preset: PresetOption = Settings.preset,
     labels: Labels = None,
@@ -31,60 +34,89 @@ def train(
     generations: int = Settings.generations,
     seed: int = Settings.seed,
 ) -> None:
-    """Learn which low-value passengers become high value one window later."""
+    """Learn who will rise to high value, who will lapse from it, and what everybody will spend."""
+    from paxcast.loyalty import scoring, training
     from paxcast.loyalty.schemas import PassengerTraining
-    from paxcast.loyalty.training import JOB
     from paxcast.platform.jobs import waiting
+    from paxcast.platform.registry import service as registry
     from paxcast.platform.store.database import open_database
 
-    settings = PassengerTraining(**_given(context))
+    settings = PassengerTraining(**options.given(context))
     with open_database() as db:
-        version = waiting.run(db, JOB, settings).model
-    assert version is not None
-    quality = version["quality"]
-    typer.echo(
-        f"Saved version {version['id']}, as of {version['last_day']}. On validation rows its ROC-AUC is "
-        f"{quality['roc_auc']:.3f} (ranking by value: {quality['rank_by_value_roc_auc']:.3f}), and its top tenth "
-        f"rises {quality['top_decile_lift']:.1f} times as often as average."
-    )
+        version = waiting.run(db, training.JOB, settings).model
+        assert version is not None
+        with db.read() as conn:
+            summary = registry.report(conn, version["id"])["summary"]
+        if version["active"]:
+            waiting.refresh(db, scoring.JOB)
+    typer.echo(f"Saved version {version['id']}, as of {version['last_day']}. {summary}")
     typer.echo(f"Not activated. {version['held_back']}" if version["held_back"] else "It now serves passengers.")
 
 
-def classify(out: Out, as_of: AsOf = None, threshold: Threshold = None, top: Top = None) -> None:
-    """Write every stored passenger's segment, probability and flag."""
+def classify(
+    out: Out,
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="Ids, trips or feature rows to score. Nothing is stored.", exists=True, dir_okay=False),
+    ] = None,
+    as_of: AsOf = None,
+    threshold: Threshold = None,
+    top: Top = None,
+    details: Annotated[bool, typer.Option("--details", help="Add lapsing, expected spend, reasons and more.")] = False,
+) -> None:
+    """Write the segment, probability and flag of every stored passenger, or of those in a file."""
     from paxcast.files.exports import files
-    from paxcast.loyalty.classify import everyone
+    from paxcast.loyalty.classifications import BRIEF, DETAILS
+    from paxcast.loyalty.classify import by_file, everyone
     from paxcast.loyalty.schemas import Flagging
 
     flagging = Flagging(as_of=as_of, threshold=threshold, top=top)
-    with reading() as conn:
-        classified = everyone(conn, flagging)
-    rows = files.write(classified.frame().select("passenger_id", "segment", "probability", "potential_high_value"), out)
+    with options.scored_database(as_of) as db, db.read() as conn:
+        if file:
+            with file.open("rb") as content:
+                classified = by_file(conn, content, flagging)
+        else:
+            classified = everyone(conn, flagging)
+    rows = files.write(classified.frame().select(DETAILS if details else BRIEF), out)
     _conclude(f"Wrote {rows:,} passengers to {out}, and flagged {classified.flagged.sum():,}", classified.heading())
 
 
 def prospects(
     context: typer.Context,
     out: Out,
+    list: options.List = None,
+    rank_by: options.Rank = "chance",
     as_of: AsOf = None,
     threshold: Threshold = None,
     top: Top = None,
     min_trips: int | None = None,
     min_spend: float | None = None,
     max_days_since_last_trip: int | None = None,
-    reason: Annotated[str | None, typer.Option(help="Words in one of the reasons.")] = None,
-    control_share: Annotated[float, typer.Option(help="The share to hold out at random.")] = 0,
-    campaign: Annotated[str | None, typer.Option(help="Each name draws its own control group.")] = None,
+    reason: options.Reason = None,
+    service: options.Service = None,
+    departure_date: options.DepartureDate = None,
+    control_share: options.ControlShare = 0,
+    campaign: Annotated[
+        str | None, typer.Option(help="Keep the list under this name, or write the one that is.")
+    ] = None,
 ) -> None:
-    """Write the flagged passengers, likeliest first, with their reasons."""
+    """Write the passengers to grow, to win back or to keep, in rank, with their reasons."""
     from paxcast.files.exports import files
-    from paxcast.loyalty import prospects as service
+    from paxcast.loyalty.campaigns import service as campaigns
+    from paxcast.loyalty.campaigns.schemas import NewCampaign
+    from paxcast.loyalty.prospects import frame, page
     from paxcast.loyalty.schemas import ProspectPage
 
-    query = ProspectPage(**_given(context, "out"))
-    with reading() as conn:
-        heading, rows = service.page(conn, query).model_dump(), files.write(service.frame(conn, query), out)
-    _conclude(f"Wrote {rows:,} prospects to {out}", heading)
+    query = ProspectPage(**options.given(context, "out"), limit=1)
+    with options.scored_database(as_of) as db:
+        with db.read() as conn:
+            heading, is_new = page(conn, query), not campaigns.find(conn, query.campaign)
+        if query.campaign and is_new and heading.total:
+            campaigns.create(db, NewCampaign(**options.given(context, "out", "campaign"), name=query.campaign))
+            typer.echo(f"Kept the list as the campaign {query.campaign}.")
+        with db.read() as conn:
+            rows = files.write(frame(conn, query), out)
+    _conclude(f"Wrote {rows:,} prospects to {out}", heading.model_dump())
 
 
 def export_features(
@@ -92,15 +124,15 @@ def export_features(
     as_of: AsOf = None,
     window_days: Annotated[int | None, typer.Option(help="By default, the active model's.", min=1, max=1830)] = None,
 ) -> None:
-    """Write each passenger's feature row, as the classify route takes it."""
+    """Write the feature row of everyone who has travelled, as `import features` and the classify route take it."""
     from paxcast.files.exports import files
-    from paxcast.loyalty.classify import feature_rows
     from paxcast.loyalty.context import FeatureContext
     from paxcast.loyalty.schemas import Dated
 
     with reading() as conn:
         context = FeatureContext.of(conn, Dated(as_of=as_of).as_of, window_days)
-        rows = files.write(feature_rows(conn, context), out)
+        parts = (part.drop_nulls("days_since_last_trip") for part in context.batches(conn))
+        rows = files.write((part.with_columns(as_of=context.as_of) for part in parts), out)
     typer.echo(
         f"Wrote {rows:,} passengers to {out}, as of {context.as_of} with a window of {context.window_days} days."
     )
@@ -124,24 +156,43 @@ def experiments(
     from paxcast.loyalty.schemas import PassengerTraining
     from paxcast.platform.store.database import open_database
 
-    asked = PassengerTraining(**_given(context, "out", "seeds"))
+    asked = PassengerTraining(**options.given(context, "out", "seeds"))
     with open_database() as db, progress_bar() as progress:
         gist = write(db, asked, seeds, out, progress)
     typer.echo(f"{gist}\nWrote comparison.csv, sweep.csv and plots.html to {out}.")
 
 
 def erase(passenger_id: str) -> None:
-    """Remove a passenger from every table."""
+    """Remove a passenger from every table, and keep them out of later imports."""
     from paxcast.loyalty import profiles
+    from paxcast.platform.store.database import open_database
 
+    with open_database() as db:
+        erased = profiles.erase(db, passenger_id)
+    rows = f" and {erased.feature_rows:,} feature rows" if erased.feature_rows else ""
+    typer.echo(f"Erased the passenger and their {erased.trips:,} trips{rows}.")
+
+
+def opt_out(
+    passenger_ids: Annotated[list[str] | None, typer.Argument()] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="A table with the column passenger_id.", exists=True, dir_okay=False)
+    ] = None,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Let them be listed again.")] = False,
+) -> None:
+    """Take passengers off every list, kept campaigns included."""
+    from paxcast.loyalty import opt_outs, sent_tables
+    from paxcast.loyalty.schemas import OptOuts
+
+    ids = OptOuts(passenger_ids=passenger_ids or []).passenger_ids
+    if file:
+        with file.open("rb") as content:
+            ids += sent_tables.read_ids(content).to_list()
+    if not ids:
+        raise typer.BadParameter("Give some passenger ids, or --file.")
     with writing() as conn:
-        trips = profiles.erase(conn, passenger_id)
-    typer.echo(f"Erased the passenger and their {trips:,} trips.")
-
-
-def _given(context: typer.Context, *others: str) -> dict[str, Any]:
-    """The command's options, which are named as the fields of its request."""
-    return {name: value for name, value in context.params.items() if name not in others}
+        changed = (opt_outs.remove if withdraw else opt_outs.add)(conn, ids)
+    typer.echo(f"Opted {changed:,} passengers {'in again' if withdraw else 'out'}.")
 
 
 def _conclude(outcome: str, heading: dict[str, Any]) -> None:

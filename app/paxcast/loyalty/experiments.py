@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-import plotly.graph_objects as go
+import numpy as np
 import polars as pl
-from plotly.colors import qualitative
-from plotly.subplots import make_subplots
 
 from paxcast.files.exports import files
 from paxcast.loyalty import training
@@ -16,6 +14,7 @@ from paxcast_models.passenger.experiments import MEASURES, run_experiments
 from paxcast_models.passenger.settings import PAPER_METHODS
 from paxcast_models.progress import Progress
 
+_COLOURS = ("#1f77b4", "#c55a00", "#2a7f2a", "#b02a2a")
 _PLOTTED = {"precision": "Precision", "recall": "Recall", "f1": "F1", "roc_auc": "ROC-AUC"}
 
 
@@ -26,13 +25,11 @@ def write(db: Database, asked: PassengerTraining, seeds: int, folder: Path, prog
     folder.mkdir(parents=True, exist_ok=True)
     with db.read() as conn:
         given = training.gather(conn, asked, progress)
-    comparison, sweep = run_experiments(given.trips, given.as_of, given.settings, given.calendar, seeds, progress)
+    comparison, sweep = run_experiments(given.source, given.settings, seeds, progress)
     files.write(comparison, folder / "comparison.csv")
     files.write(sweep, folder / "sweep.csv")
-    title = f"The paper's experiments as of {given.as_of}, on test rows with both classes weighted equally"
-    _plots(comparison, sweep).update_layout(title=title).write_html(
-        folder / "plots.html", config={"displaylogo": False}
-    )
+    title = f"The paper's experiments as of {given.source.as_of}, on test rows with both classes weighted equally"
+    (folder / "plots.html").write_text(_plots(title, comparison, sweep), encoding="utf-8")
     return _gist(comparison, sweep)
 
 
@@ -50,15 +47,36 @@ def _gist(comparison: pl.DataFrame, sweep: pl.DataFrame) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _plots(comparison: pl.DataFrame, sweep: pl.DataFrame) -> go.Figure:
-    figure = make_subplots(2, len(_PLOTTED), subplot_titles=[*_PLOTTED.values()] * 2, vertical_spacing=0.22)
-    for column, measure in enumerate(_PLOTTED, start=1):
-        methods, figures = comparison["method"].to_list(), comparison[measure].to_list()
-        seeds = go.Box(x=methods, y=figures, boxpoints="all", pointpos=0, marker_color="slategray", showlegend=False)
-        figure.add_trace(seeds, 1, column)
-        by_rate = sweep.group_by("learning_rate", maintain_order=True)
-        for colour, ((rate,), runs) in zip(qualitative.D3, by_rate, strict=False):
-            look = {"name": f"rate {rate}", "legendgroup": str(rate), "showlegend": column == 1, "line_color": colour}
-            figure.add_trace(go.Scatter(x=runs["hidden_units"].to_list(), y=runs[measure].to_list(), **look), 2, column)
-        figure.update_xaxes(title_text="hidden units", row=2, col=column)
-    return figure.update_layout(template="plotly_white", height=760)
+def _plots(title: str, comparison: pl.DataFrame, sweep: pl.DataFrame) -> str:
+    """A page with two plots for each measure: every seed of each method, and a line for each rate of the sweep."""
+    by_rate = sweep.group_by("learning_rate", maintain_order=True)
+    rates = {f"rate {rate}": runs for (rate,), runs in by_rate}
+    legend = " ".join(f'<b style="color:{colour}">{name}</b>' for name, colour in zip(rates, _COLOURS, strict=True))
+    lines = list(rates.values())
+    sections = (
+        f"<h2>{label}</h2>{_plot([comparison], 'method', measure, 0)}{_plot(lines, 'hidden_units', measure, 2)}"
+        for measure, label in _PLOTTED.items()
+    )
+    return (
+        f'<!doctype html><meta charset="utf-8"><title>{title}</title><body style="font-family:sans-serif">'
+        f"<h1>{title}</h1><p>Each seed of each method, and the sweep by hidden units: {legend}</p>{''.join(sections)}"
+    )
+
+
+def _plot(series: list[pl.DataFrame], across: str, measure: str, line_width: int) -> str:
+    figures = np.concatenate([runs[measure] for runs in series])
+    least, most, ticks = figures.min() - 0.005, figures.max() + 0.005, series[0][across].unique(maintain_order=True)
+    x = dict(zip(ticks, np.linspace(90, 510, len(ticks)).round(), strict=True))
+
+    def y(figure: float) -> int:
+        return round(np.interp(figure, [least, most], [230, 10]))
+
+    marks = [f'<text x="{at}" y="250" text-anchor="middle">{tick}</text>' for tick, at in x.items()]
+    for level in np.linspace(least, most, 5):
+        marks.append(f'<text y="{y(level) + 4}">{level:.3f}</text><path d="M45 {y(level)}H560" stroke="#ddd"/>')
+    for runs, colour in zip(series, _COLOURS, strict=False):
+        points = [(x[tick], y(figure)) for tick, figure in runs.select(across, measure).rows()]
+        path = " ".join(f"{left},{top}" for left, top in points)
+        marks.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{line_width}"/>')
+        marks += [f'<circle cx="{left}" cy="{top}" r="3" fill="{colour}"/>' for left, top in points]
+    return f'<svg width="580" height="260" font-size="12">{"".join(marks)}</svg>'

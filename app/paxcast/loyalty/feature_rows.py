@@ -10,21 +10,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from paxcast.files.imports.values.numbers import HIGHEST_SHARE
 from paxcast.platform.errors import Invalid
-from paxcast_models.passenger.columns import CABIN_SHARES, DAY_SHARES, FEATURES, HOUR_SHARES, OLDEST, RFM
+from paxcast_models.passenger.columns import AT_LEAST, FEATURES, RANGES, RFM
 from paxcast_models.passenger.features import Columns
 
 LONGEST_ID = 200
 PassengerId = Annotated[str, msgspec.Meta(max_length=LONGEST_ID)] | int
 
-_RANGES = (
-    dict.fromkeys(FEATURES, (0.0, 1e7))
-    | dict.fromkeys((*DAY_SHARES, *HOUR_SHARES, *CABIN_SHARES), (0.0, 1.0))
-    | {name: (-1e18, 1e18) for name in FEATURES if name.endswith("spend")}
-    | {"age": (0.0, OLDEST), "mean_discount": (0.0, HIGHEST_SHARE)}
-)
-_LEAST, _MOST = np.array([_RANGES[name] for name in FEATURES]).T[:, :, None]
+_LEAST, _MOST = np.array([RANGES[name] for name in FEATURES]).T[:, :, None]
 _values = attrgetter(*FEATURES)
 
 FeatureRow: Any = msgspec.defstruct(
@@ -32,6 +25,7 @@ FeatureRow: Any = msgspec.defstruct(
     [
         ("passenger_id", PassengerId),
         *((name, float) if name in RFM else (name, float | None, math.nan) for name in FEATURES),
+        ("as_of", str | None, None),  # an exported row has it
     ],
     forbid_unknown_fields=True,
     gc=False,
@@ -39,13 +33,14 @@ FeatureRow: Any = msgspec.defstruct(
 
 ID_SCHEMA = {"type": ["string", "integer"], "maxLength": LONGEST_ID}
 ROW_SCHEMA = {
+    "title": "FeatureRow",
     "type": "object",
     "required": ["passenger_id", *RFM],
     "additionalProperties": False,
-    "properties": {"passenger_id": ID_SCHEMA}
+    "properties": {"passenger_id": ID_SCHEMA, "as_of": {"type": ["string", "null"], "description": "Not used."}}
     | {
         name: {"type": "number" if name in RFM else ["number", "null"], "minimum": least, "maximum": most}
-        for name, (least, most) in _RANGES.items()
+        for name, (least, most) in RANGES.items()
     },
 }
 
@@ -59,7 +54,7 @@ def from_frame(rows: pl.DataFrame) -> Columns:
     if missing := [name for name in RFM if name not in rows]:
         raise Invalid(f"The table lacks the required column {missing[0]}.")
     values = np.full((len(FEATURES), rows.height), np.nan)
-    for column in (column for column in rows if column.name != "passenger_id"):
+    for column in (column for column in rows if column.name not in ("passenger_id", "as_of")):
         if column.name not in FEATURES:
             raise Invalid(f"The table has a column that is no feature: {column.name[:60]!r}.")
         if not column.dtype.is_numeric() and column.null_count() < len(column):
@@ -76,11 +71,10 @@ def _checked(values: NDArray[np.float64]) -> Columns:
     faulty[: len(RFM)] |= np.isnan(values[: len(RFM)])
     if faulty.any():
         row, feature = np.argwhere(faulty.T)[0]
-        least, most = _RANGES[FEATURES[feature]]
+        least, most = RANGES[FEATURES[feature]]
         raise _fault(row, FEATURES[feature], f"must be a number from {least:g} to {most:g}")
     for name, least_name, least in (
-        ("days_since_first_trip", "days_since_last_trip", columns["days_since_last_trip"]),
-        ("lifetime_trips", "trips", columns["trips"]),
+        *((name, other, columns[other]) for name, other in AT_LEAST.items()),
         ("lifetime_travel_days", "1", columns["trips"] > 0),
     ):
         if (too_small := columns[name] < least).any():

@@ -1,82 +1,77 @@
-"""The ranked list of passengers to win over, and the sizes of the segments."""
+"""The lists of passengers to grow, to win back and to keep, with their groups, and the sizes of the segments."""
 
-import hashlib
+from collections.abc import Iterator
 from datetime import date
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from paxcast.loyalty import classifications, classify, population
-from paxcast.loyalty.population import Population
-from paxcast.loyalty.schemas import Flagging, ProspectList, ProspectPage, ProspectQuery, Segments
-from paxcast_models.passenger.columns import RFM
+from paxcast.loyalty import scorer as scorers
+from paxcast.loyalty import scores
+from paxcast.loyalty.campaigns import service as campaigns
+from paxcast.loyalty.lists import Ranking
+from paxcast.loyalty.schemas import ProspectList, ProspectPage, ProspectQuery, Segments, SegmentSize
+from paxcast.loyalty.scorer import Scorer
+from paxcast_models.passenger.campaigns import draw_groups
+from paxcast_models.passenger.labels import HIGH_SHARE
 
 
 def page(conn: Connection, query: ProspectPage) -> ProspectList:
-    stored = population.load(conn, query.as_of)
-    rows, threshold = _choose(stored, query), classifications.least_probability(stored, query)
-    if len(rows) == query.top:
-        threshold = float(stored.scores.probability[rows[-1]])
-    shown = _describe(stored, query, rows[query.offset : query.offset + query.limit], query.offset)
-    results = shown.with_columns(pl.col("reasons").str.split(classifications.REASON_SEPARATOR)).to_dicts()
-    heading = classifications.heading(stored, stored.context.as_of, threshold)
-    return ProspectList.model_validate(heading | {"total": len(rows), "results": results})
+    if query.campaign and campaigns.answers(conn, query):
+        return campaigns.members(conn, query.campaign, query)
+    ranking = Ranking(conn, scorers.load(conn, query.as_of), query)
+    rows = ranking.describe(ranking.ids(query.offset, query.limit), query.offset)
+    return campaigns.as_list(ranking.summary(), _grouped(conn, query, ranking, rows))
 
 
 def frame(conn: Connection, query: ProspectQuery) -> pl.DataFrame:
-    """Every page, with the fields of `schemas.Prospect` and `as_of`."""
-    stored = population.load(conn, query.as_of)
-    return _describe(stored, query, _choose(stored, query), 0).with_columns(as_of=stored.context.as_of)
+    """Every page, as the columns of a file."""
+    if query.campaign and campaigns.answers(conn, query):
+        return campaigns.frame(conn, query.campaign)
+    ranking = Ranking(conn, scorers.load(conn, query.as_of), query)
+    rows = _grouped(conn, query, ranking, ranking.describe(ranking.ids()))
+    return campaigns.as_file(rows, ranking.scorer.context.as_of)
 
 
 def segments(conn: Connection, as_of: date | None = None) -> Segments:
-    everyone = classify.everyone(conn, Flagging(as_of=as_of))
-    table = everyone.population.table.select(*RFM, segment=everyone.segments)
-    found = table.group_by("segment").agg(pl.col(*RFM).mean(), passengers=pl.len())
-    sizes = found.rows_by_key("segment", named=True, unique=True)
-    nobody = {"passengers": 0, **dict.fromkeys(RFM)}
-    results = [
-        {"segment": name, **sizes.get(classifications.SEGMENTS.index(name), nobody)}
-        for name in ("high", "potential_high", "low", "dormant")
-    ]
-    return Segments.model_validate(everyone.heading() | {"results": results})
+    scorer = scorers.load(conn, as_of)
+    totals = scores.totals(conn, scorer).rows_by_key("segment", named=True, unique=True)
+    described = {
+        "window_days": scorer.context.window_days,
+        "high_value": _high_value(scorer),
+        "comparison": scorer.model.summary,
+        "results": list(_sizes(totals)),
+    }
+    return Segments.model_validate(scorer.heading(scorer.model.threshold) | described)
 
 
-def _choose(stored: Population, query: ProspectQuery) -> NDArray[np.intp]:
-    """The rows of the population's table that pass the filters, likeliest first."""
-    conditions = [pl.col("probability").fill_nan(-1) >= classifications.least_probability(stored, query)]
-    if query.min_trips is not None:
-        conditions.append(pl.col("trips") >= query.min_trips)
-    if query.min_spend is not None:
-        conditions.append(pl.col("spend") >= query.min_spend)
-    if query.max_days_since_last_trip is not None:
-        conditions.append(pl.col("days_since_last_trip") <= query.max_days_since_last_trip)
-    passes = stored.table.select(pl.all_horizontal(conditions).fill_null(False)).to_series().to_numpy()
-    rows: NDArray[np.intp] = stored.ranking[passes[stored.ranking]]
-    if query.reason:
-        says_so = [query.reason.casefold() in text.casefold() for text in stored.model.reason_texts]
-        rows = rows[np.array([*says_so, False])[stored.scores.reasons[rows]].any(axis=1)]
-    return rows[: query.top]
-
-
-def _describe(stored: Population, query: ProspectQuery, rows: NDArray[np.intp], skipped: int) -> pl.DataFrame:
-    chosen = stored.table[rows]
-    held_out = np.zeros(len(rows), bool)
+def _grouped(conn: Connection, query: ProspectQuery, ranking: Ranking, rows: pl.DataFrame) -> pl.DataFrame:
+    """Members of a kept campaign of that name stay in their group, and the others are drawn as for a new one."""
+    groups = campaigns.groups(conn, query.campaign)
     if query.control_share:
-        held_out = _draws(query.campaign or "", chosen["passenger_id"].to_list()) < query.control_share
-    return chosen.select(
-        (pl.int_range(pl.len()) + skipped + 1).alias("rank"),
-        "passenger_id",
-        "probability",
-        classifications.reason_column(stored, stored.scores.reasons[rows]).alias("reasons"),
-        *RFM,
-        pl.Series("group", ["contact", "control"]).gather(held_out.view(np.uint8)),
+        others = (listed := ranking.ids()).filter(~listed.is_in(groups["passenger_id"].implode()))
+        groups = pl.concat(
+            [groups, pl.DataFrame([others, draw_groups(others, query.control_share, query.campaign or "")])]
+        )
+    return rows.join(groups, on="passenger_id", how="left", maintain_order="left").with_columns(
+        pl.col("group").fill_null("contact")
     )
 
 
-def _draws(campaign: str, passenger_ids: list[str]) -> NDArray[np.float64]:
-    """Uniform on [0, 1), and fixed by campaign and id alone: nobody changes group when the list changes."""
-    digests = (hashlib.blake2b(f"{campaign}\0{name}".encode(), digest_size=4).digest() for name in passenger_ids)
-    return np.frombuffer(b"".join(digests), ">u4").astype(np.float64) / 2**32
+def _sizes(totals: dict[str, dict[str, float]]) -> Iterator[SegmentSize]:
+    for segment in ("high", "potential_high", "low", "dormant"):
+        sums = totals.get(segment, {"passengers": 0, "travelled": 0})
+        counted = {"days_since_last_trip": sums["travelled"], "trips": sums["passengers"], "spend": sums["passengers"]}
+        means = {name: sums[name] / count if count else None for name, count in counted.items()}
+        yield SegmentSize.model_validate({"segment": segment, "passengers": sums["passengers"], **means})
+
+
+def _high_value(scorer: Scorer) -> str:
+    rule, window = scorer.rules.current, f"the last {scorer.context.window_days} days"
+    if rule.clusters:
+        return f"High value is a cluster of passengers who beat the average in recency, trips and spend over {window}."
+    trips, spend = rule.example()
+    return (
+        f"High value is the top {HIGH_SHARE:.0%} of those who travelled in {window}, by a mix of spend, trips and "
+        f"recency. With {trips:,} {'trip' if trips == 1 else 'trips'}, that takes a spend of about {spend:,.0f}."
+    )

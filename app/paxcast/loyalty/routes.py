@@ -6,12 +6,14 @@ from fastapi import Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from paxcast.files.exports.downloads import FILE_CONTENT, download
-from paxcast.loyalty import bodies, profiles, prospects
+from paxcast.loyalty import bodies, opt_outs, profiles, prospects
 from paxcast.loyalty.schemas import (
+    Changed,
     Classification,
     Dated,
     Erasure,
     Flagging,
+    OptOuts,
     PassengerProfile,
     ProspectExport,
     ProspectList,
@@ -35,13 +37,13 @@ _OPTIONS = [
 @router.post(
     "/v1/passengers/classify",
     response_model=Classification,
-    responses={200: {"content": {bodies.ARROW: {}}}},
     openapi_extra=guard(Role.READ, bodies.MAX_BYTES) | {"requestBody": bodies.OPENAPI, "parameters": _OPTIONS},
 )
 async def classify_passengers(request: Request) -> Response:
     """Score up to 200,000 stored ids, trips or feature rows, in order. Nothing that is sent is stored.
 
-    Ids and feature rows may also come as an Arrow or Parquet table, and `Accept` may ask for Arrow back.
+    Any of the three may also come as a file: CSV, Arrow, Parquet or a workbook. `Accept:
+    application/vnd.apache.arrow.stream` asks for Arrow back.
     """
     content, headers = await request.body(), request.headers
 
@@ -62,14 +64,27 @@ def read_passenger(passenger_id: PassengerId, query: Annotated[Dated, Query()], 
 
 @router.delete("/v1/passengers/{passenger_id:path}", openapi_extra=guard(Role.ADMIN))
 def erase_passenger(passenger_id: PassengerId, db: Db) -> Erasure:
-    """Remove a passenger from every table. The audit log records the erasure, but not who was erased."""
+    """Remove a passenger from every table, and keep them out of later imports. The audit log does not say who."""
+    return profiles.erase(db, passenger_id)
+
+
+@router.post("/v1/opt-outs", openapi_extra=guard(max_bytes=bodies.MAX_BYTES // 8))
+def opt_out(asked: OptOuts, db: Db) -> Changed:
+    """Take passengers off every list, kept campaigns included. An id need not be stored yet."""
     with db.write() as conn:
-        return Erasure(trips=profiles.erase(conn, passenger_id))
+        return Changed(changed=opt_outs.add(conn, asked.passenger_ids))
+
+
+@router.delete("/v1/opt-outs/{passenger_id:path}")
+def opt_in(passenger_id: PassengerId, db: Db) -> Changed:
+    """Let a passenger be listed again."""
+    with db.write() as conn:
+        return Changed(changed=opt_outs.remove(conn, [passenger_id]))
 
 
 @router.get("/v1/prospects")
 def list_prospects(query: Annotated[ProspectPage, Query()], db: Db) -> ProspectList:
-    """The flagged passengers, likeliest first. Filters apply before `top`."""
+    """The passengers to grow, to win back or to keep, in rank. Filters apply before `top`."""
     with db.read() as conn:
         return prospects.page(conn, query)
 

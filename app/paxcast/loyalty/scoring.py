@@ -1,84 +1,110 @@
-"""The job that scores every stored passenger, in shards, and keeps the result for every process."""
+"""The job that scores every stored passenger. Each shard's worker writes its own rows."""
 
 from dataclasses import dataclass
 
 import polars as pl
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
+from paxcast.data.features import rows as stored_rows
 from paxcast.data.trips import histories
-from paxcast.loyalty import population
-from paxcast.loyalty.context import FeatureContext, active_model
+from paxcast.loyalty import scorer, scores, tables
+from paxcast.loyalty.context import FeatureContext, Shard
 from paxcast.loyalty.schemas import Scoring
 from paxcast.platform.jobs.context import Job, JobKind, Save
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
-from paxcast.platform.store import derived
-from paxcast_models.passenger.labels import ValueRule
+from paxcast.platform.store import bulk, revisions
+from paxcast_models import codec
+from paxcast_models.passenger.columns import RFM
+from paxcast_models.passenger.labels import ValueRules
 from paxcast_models.passenger.model import PassengerModel
 from paxcast_models.progress import stage
 
-TRIPS_PER_SHARD = 500_000
-_MOST_SHARDS = 8  # each of them passes over every passenger's key
+ROWS_PER_SHARD = 500_000  # trips or feature rows
+_MOST_SHARDS = 16  # each of them passes over every passenger's key
 
 
 @dataclass(frozen=True)
-class Reading:
+class Part:
     context: FeatureContext
-    shard: tuple[int, int]
-
-
-@dataclass(frozen=True)
-class Batch:
-    version_id: int
-    standard: ValueRule
-    features: pl.DataFrame
+    shard: Shard
+    run_id: int = 0
 
 
 def run(job: Job, _: Scoring) -> Save:
-    """In two rounds, since the line between high and low depends on everyone's features."""
+    """In two rounds, since the line between high and low depends on everyone."""
     with job.db.read() as conn:
-        (version, model), context, started_from = active_model(conn), FeatureContext.of(conn, None), _stamp(conn)
-        count = min(histories.count(conn) // TRIPS_PER_SHARD + 1, _MOST_SHARDS)
-    readings = [Reading(context, (position, count)) for position in range(count)]
-    parts = job.map(read_features, readings, "Working out features", stage(job.progress, 0, 0.6))
+        version, context, stamp = scorer.active_version(conn), FeatureContext.of(conn, None), scorer.stamp(conn)
+        model = registry.load(conn, version, PassengerModel)
+        count = min((histories.count(conn) + sum(stored_rows.days(conn).values())) // ROWS_PER_SHARD + 1, _MOST_SHARDS)
+    shards = [(position, count) for position in range(count)]
+    parts = [Part(context, shard) for shard in shards]
+    everyone = job.map(read_rfm, parts, "Working out who is high value", stage(job.progress, 0, 0.2))
+    rules = codec.encode(scorer.fit_rules(model, pl.concat(everyone, how="vertical_relaxed")))
 
-    def score(standard: ValueRule) -> list[pl.DataFrame]:
-        batches = [Batch(version.id, standard, part.drop("passenger_id")) for part in parts]
-        return job.map(score_batch, batches, "Scoring", stage(job.progress, 0.6, 1))
-
-    table = population.tabulate(model, parts, score).sort("passenger_id")
+    with job.write() as conn:
+        _delete_runs(conn, ~tables.runs.c.is_current)
+        started = {"stamp": stamp, "as_of": context.as_of, "model_version": version.id, "rules": rules, "totals": []}
+        run_id = conn.execute(
+            insert(tables.runs).values(is_current=False, **started).returning(tables.runs.c.id)
+        ).scalar_one()
+    parts = [Part(context, shard, run_id) for shard in shards]
+    totals = pl.concat(job.map(write_scores, parts, "Scoring", stage(job.progress, 0.2, 1))).group_by("segment").sum()
 
     def save(conn: Connection) -> dict[str, object]:
-        derived.discard(conn, population.KEPT)  # waits for an erasure, which the stamp then shows
-        if kept := _stamp(conn) == started_from:
-            derived.keep(conn, population.KEPT, started_from, table)
-        return {"as_of": context.as_of, "model_version": version.id, "passengers": table.height, "kept": kept}
+        revisions.bump(conn, scorer.TOPIC)
+        is_ours = tables.runs.c.id == run_id
+        if kept := scorer.stamp(conn) == stamp:  # or else the shards may have seen different data
+            conn.execute(update(tables.runs).where(is_ours).values(is_current=True, totals=totals.to_dicts()))
+        _delete_runs(conn, ~is_ours if kept else is_ours)
+        passengers = int(totals["passengers"].sum())
+        return {"as_of": context.as_of, "model_version": version.id, "passengers": passengers, "kept": kept}
 
     return save
 
 
-def read_features(job: Job, reading: Reading) -> pl.DataFrame:
-    parts = []
+def read_rfm(job: Job, part: Part) -> pl.DataFrame:
     with job.db.read() as conn:
-        for part in population.feature_batches(conn, reading.context, reading.shard):
-            job.checkpoint()
-            parts.append(part)
-    return pl.concat(parts)
+        return part.context.rfm(conn, part.shard)
 
 
-def score_batch(job: Job, batch: Batch) -> pl.DataFrame:
+def write_scores(job: Job, part: Part) -> pl.DataFrame:
+    """Returns the shard's `segment_totals`."""
+    totals = []
     with job.db.read() as conn:
-        model = registry.load(conn, registry.get(conn, batch.version_id), PassengerModel)
-    return population.score_part(model, batch.standard, batch.features)
+        run = conn.execute(select(tables.runs).filter_by(id=part.run_id)).one()
+        model = registry.load(conn, registry.get(conn, run.model_version), PassengerModel)
+        using = scorer.Scorer(part.context, run.model_version, model, codec.decode(run.rules, ValueRules))
+        for features in part.context.batches(conn, part.shard):
+            scored = scores.score(using, features)
+            with job.write() as writing:
+                bulk.upsert(writing, tables.scores, scored.with_columns(run_id=part.run_id))
+            totals.append(scores.segment_totals(scored))
+    return pl.concat(totals)
 
 
 def is_due(conn: Connection) -> bool:
-    has_model = registry.active_id(conn, ModelKind.PASSENGERS) is not None
-    return has_model and not derived.is_kept(conn, population.KEPT, _stamp(conn))
+    if registry.active_id(conn, ModelKind.PASSENGERS) is None:
+        return False
+    return conn.scalar(select(tables.runs.c.id).filter_by(is_current=True, stamp=scorer.stamp(conn))) is None
 
 
-def _stamp(conn: Connection) -> str:
-    return population.stamp(conn, FeatureContext.of(conn, None), active_model(conn)[0])
+def forget(conn: Connection, passenger_id: str, stamp_before: str, stamp_after: str) -> None:
+    """Take an erased passenger out of the kept scores. If those were up to date before the erasure, they still are."""
+    revisions.bump(conn, scorer.TOPIC)
+    for run in conn.execute(select(*tables.runs.c["id", "totals"])).all():
+        theirs = {"run_id": run.id, "passenger_id": passenger_id}
+        gone = scores.segment_totals(bulk.read(conn, select(*tables.scores.c["segment", *RFM]).filter_by(**theirs)))
+        conn.execute(delete(tables.scores).filter_by(**theirs))
+        changes = [pl.DataFrame(run.totals, scores.TOTALS), gone.with_columns(-pl.col(pl.Float64))]
+        totals = pl.concat(changes).group_by("segment").sum().filter(pl.col("passengers") > 0).to_dicts()
+        restamped = func.replace(tables.runs.c.stamp, f"{stamp_before} ", f"{stamp_after} ")
+        conn.execute(update(tables.runs).filter_by(id=run.id).values(totals=totals, stamp=restamped))
+
+
+def _delete_runs(conn: Connection, condition: ColumnElement[bool]) -> None:
+    for run_id in conn.scalars(delete(tables.runs).where(condition).returning(tables.runs.c.id)).all():
+        conn.execute(delete(tables.scores).filter_by(run_id=run_id))
 
 
 JOB = JobKind(Scoring, run, is_due)

@@ -1,13 +1,16 @@
-"""Arrow and Parquet tables in a request. One wrong byte can make polars abort, so it never parses them here."""
+"""Tables that callers send. One wrong byte in Arrow or Parquet can make polars abort, so it never parses them here."""
 
 import io
 from collections.abc import Iterator
-from typing import Any
+from contextlib import closing
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
-from paxcast.files.imports.formats import columnar, subprocess_reader
+from paxcast.files.imports.formats import columnar, detection, subprocess_reader
+from paxcast.files.imports.formats.blocks import Header, Hints
+from paxcast.platform.errors import Invalid
 
 _COMPRESSION_MARKS = (b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd")  # LZ4 and Zstandard
 _PLAIN_TYPES = {"null", "int16", "int32", "int64", "float", "double", "string", "large_string", "string_view"}
@@ -22,6 +25,29 @@ def read(content: bytes, most_rows: int) -> Iterator[pl.DataFrame]:
     reader = columnar.read_parquet if content.startswith(b"PAR1") else columnar.read_arrow
     for block in subprocess_reader.read(reader, io.BytesIO(content)):
         yield pl.DataFrame(dict(zip(block.header, block.cells, strict=False)))  # less the row numbers
+
+
+def holds_only_ids(file: IO[bytes]) -> bool:
+    with closing(detection.read(file, _ID_HINTS)) as blocks:
+        first = next(blocks, None)
+    return first is not None and _id_columns(first.header) == [True]
+
+
+def read_ids(file: IO[bytes]) -> pl.Series:
+    """The column `passenger_id` of a table in any format that imports read, less its blanks."""
+    parts = [pl.Series(dtype=pl.String)]
+    for block in detection.read(file, _ID_HINTS):
+        if not any(is_id := _id_columns(block.header)):
+            raise Invalid("The table needs a column passenger_id.")
+        parts.append(block.cells[str(is_id.index(True))].cast(pl.String).str.strip_chars())
+    return pl.concat(parts).replace("", None).drop_nulls()
+
+
+def _id_columns(header: Header) -> list[bool]:
+    return [name.casefold().replace(" ", "_") == "passenger_id" for name in header]
+
+
+_ID_HINTS = Hints(score=lambda header: (sum(_id_columns(header)), 0), knows=lambda _: True)
 
 
 def _plain_stream(content: bytes, most_rows: int) -> pl.DataFrame | None:

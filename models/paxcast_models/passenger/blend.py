@@ -12,10 +12,10 @@ from paxcast_models.passenger.network import Network
 
 Member = Logistic | Boosting | Network
 
-PRIOR_WEIGHTS = {"bg-nbd": 0.15, "logistic": 0.35, "boosting": 0.25, "rbm-gasa-bpnn": 0.25}
+PRIOR_WEIGHTS = {"bg-nbd": 0.1, "logistic": 0.25, "boosting": 0.4, "rbm-gasa-bpnn": 0.25}
 """The members of `auto`, and their weights until the data says otherwise. The others also see BG/NBD's chance."""
 
-_PENALTY = {True: 50.0, False: 200.0}
+_PENALTY = {True: 15.0, False: 50.0}
 """By whether validation ran forward. If it did not, it flatters the members that learn one period's quirks."""
 
 
@@ -29,10 +29,10 @@ class Blend:
         return sum(parts[1:], parts[0])
 
 
-def choose_weights(log_odds: Columns, rises: NDArray[np.bool_], forward: bool) -> dict[str, float]:
+def choose_weights(log_odds: Columns, labels: NDArray[np.bool_], forward: bool) -> dict[str, float]:
     """Weights that add up to 1, from each member's log-odds on validation rows."""
-    steady = np.array([PRIOR_WEIGHTS.get(name, 1.0) for name in log_odds])
-    steady /= steady.sum()
-    weights, _ = fit_weights(np.column_stack(list(log_odds.values())), rises, steady, _PENALTY[forward], least=0.0)
-    weights = weights / weights.sum() if weights.any() else steady
+    prior = np.array([PRIOR_WEIGHTS.get(name, 1.0) for name in log_odds])
+    prior /= prior.sum()
+    weights, _ = fit_weights(np.column_stack(list(log_odds.values())), labels, prior, _PENALTY[forward], least=0.0)
+    weights = weights / weights.sum() if weights.any() else prior
     return dict(zip(log_odds, weights.tolist(), strict=True))

@@ -29,16 +29,16 @@ class Sample:
     x: Floats
     """Shape (rows, inputs + 1). The last column is 1, and carries the hidden biases."""
     targets: Floats
-    """Shape (2, rows): whether the passenger rises, and whether they stay low."""
+    """Shape (2, rows): the label and its opposite."""
     weights: Floats
     """Shape (rows,), adding up to 1."""
 
     @classmethod
-    def balanced(cls, bits: Floats, rises: NDArray[np.bool_]) -> Self:
+    def balanced(cls, bits: Floats, labels: NDArray[np.bool_]) -> Self:
         """Give each class half of the weight."""
-        weights = 0.5 / np.where(rises, rises.sum(), (~rises).sum())
+        weights = 0.5 / np.where(labels, labels.sum(), (~labels).sum())
         x = np.column_stack([bits, np.ones(len(bits), np.float32)])
-        return cls(np.ascontiguousarray(x), np.array([rises, ~rises], np.float32), weights.astype(np.float32))
+        return cls(np.ascontiguousarray(x), np.array([labels, ~labels], np.float32), weights.astype(np.float32))
 
     def merged(self) -> "Sample":
         """Identical rows as one with their total weight, which changes no gradient and no error."""
@@ -72,7 +72,7 @@ class Networks:
         return list(map(Networks, np.array_split(self.first, count), np.array_split(self.second, count)))
 
     def log_odds(self, bits: Floats) -> NDArray[np.float64]:
-        """Of rising, averaged over both outputs and all networks. `bits` are multiples of 1/16."""
+        """Of the positive class, averaged over both outputs and all networks. `bits` are multiples of 1/16."""
         first, biases, second, offset = self._for_scoring
         activation = first @ bits.T
         activation += biases
@@ -152,10 +152,12 @@ def descend(networks: Networks, sample: Sample, rate: float, steps: int = 1, dec
     return networks
 
 
-def train(networks: Networks, sample: Sample, rate: float, decay: float, rng: np.random.Generator) -> Networks:
+def train(
+    networks: Networks, sample: Sample, rate: float, decay: float, rng: np.random.Generator, *, averaged: bool
+) -> Networks:
     """Descend on random batches until every network has reached the target error, or for 1,500 updates.
 
-    The weights given back are the mean of the last hundred updates: at the paper's rate, single ones jump about.
+    `averaged` gives the mean weights of the last hundred updates: at the paper's rate, single ones jump about.
     """
     # Drawing rows in proportion to their weight keeps the rare class in every batch.
     cumulative = np.cumsum(sample.weights, dtype=np.float64)
@@ -163,7 +165,8 @@ def train(networks: Networks, sample: Sample, rate: float, decay: float, rng: np
     for _ in range(_UPDATES // _UPDATES_PER_CHECK):
         batches = np.searchsorted(cumulative, rng.uniform(0, cumulative[-1], (_UPDATES_PER_CHECK, _BATCH_ROWS)))
         path = [networks := descend(networks, even.take(rows), rate, decay=decay) for rows in batches]
-        averaged = Networks(np.mean([n.first for n in path], axis=0), np.mean([n.second for n in path], axis=0))
-        if squared_error(averaged, sample).max() <= TARGET_ERROR:
+        path = path if averaged else path[-1:]
+        trained = Networks(np.mean([n.first for n in path], axis=0), np.mean([n.second for n in path], axis=0))
+        if squared_error(trained, sample).max() <= TARGET_ERROR:
             break
-    return averaged
+    return trained

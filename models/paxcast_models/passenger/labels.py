@@ -8,13 +8,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from paxcast_models.passenger.features import Columns
-from paxcast_models.passenger.settings import LabelRule
+from paxcast_models.passenger.columns import PREVIOUS, RFM
+from paxcast_models.passenger.features import Columns, is_active
+from paxcast_models.passenger.settings import Settings
 from paxcast_models.passenger.value import BETA, Scale, rfm, value
 
 HIGH_SHARE = 0.2
 CLUSTERS = 8
 _CLUSTERED_ROWS = 50_000
+_STRAY_SHARE = 0.002  # of the passengers, whose first trips may lie before the records really begin
+_SEGMENTS = np.array(["low", "high", "dormant"], object)
 _USUAL_RECENCY = 0.7  # the scaled R of someone who travels two or three times in a window
 
 
@@ -60,13 +63,16 @@ class ValueRule:
     """How far back the records reach, a few stray old trips aside."""
 
     @classmethod
-    def fit(cls, features: Columns, rule: LabelRule, seed: int) -> Self:
-        """Reads only `RFM` and `days_since_first_trip`. At least one passenger must have a trip in the window."""
-        raw = rfm(features)[features["trips"] > 0]
+    def fit(cls, features: Columns, settings: Settings) -> Self | None:
+        """Reads only `RFM` and `days_since_first_trip`. There is no rule if nobody has a trip in the window."""
+        raw = rfm(features)[is_active(features, settings.window_days)]
+        if not len(raw):
+            return None
         scale = Scale.fit(raw, cap=99)
         line = float(np.quantile(value(scale(raw)), 1 - HIGH_SHARE))
-        history_days = int(np.nanquantile(features["days_since_first_trip"], 0.998, method="higher")) + 1
-        return cls(scale, line, Clusters.fit(raw, seed) if rule == "kmeans" else None, history_days)
+        first_trips = np.fmax(features["days_since_first_trip"], features["days_since_last_trip"])
+        history_days = int(np.nanquantile(first_trips, 1 - _STRAY_SHARE, method="higher")) + 1
+        return cls(scale, line, Clusters.fit(raw, settings.seed) if settings.labels == "kmeans" else None, history_days)
 
     @cached_property
     def worth(self) -> tuple[float, float]:
@@ -76,18 +82,56 @@ class ValueRule:
         needed = max(needed, per_trip / 2)
         return float(per_trip / needed), float(per_spend / needed)
 
+    def example(self) -> tuple[int, float]:
+        """A number of trips, and the spend that with them and a usual recency just reaches the threshold."""
+        per_trip, per_spend = self.worth
+        trips = max(round(BETA[1] / (BETA[1] + BETA[2]) / per_trip), 1)
+        return trips, max(1 - per_trip * trips, 0) / per_spend
+
     def value(self, features: Columns) -> NDArray[np.float64]:
         return value(self.scale(rfm(features)))
 
     def is_high(self, features: Columns) -> NDArray[np.bool_]:
         return self.clusters.is_high(rfm(features)) if self.clusters else self.value(features) > self.line
 
-    def is_high_later(self, later: Columns, window_days: int, seed: int) -> NDArray[np.bool_]:
-        """Judge the same passengers one window on: by this same line, or under the paper's rule by new clusters."""
+    def is_high_later(self, later: Columns, settings: Settings) -> NDArray[np.bool_]:
+        """Label the same passengers one window on: by this same line, or under the paper's rule by new clusters."""
+        active = is_active(later, settings.window_days)
         if not self.clusters:
-            return self.is_high(later)
-        raw = rfm(later | {"days_since_last_trip": np.minimum(later["days_since_last_trip"], window_days)})
-        return Clusters.fit(raw, seed).is_high(raw)
+            return active & self.is_high(later)
+        raw = np.where(active[:, None], rfm(later), [-settings.window_days, 0, 0])
+        return active & Clusters.fit(raw, settings.seed).is_high(raw)
+
+    def segments(self, features: Columns, window_days: int) -> NDArray[np.object_]:
+        """`low`, `high` or `dormant` for each passenger."""
+        return np.asarray(_SEGMENTS[np.where(is_active(features, window_days), self.is_high(features), -1)])
+
+
+@dataclass(frozen=True)
+class ValueRules:
+    """The rule of one day, and the rule of a window before, if anybody is known to have been active then."""
+
+    current: ValueRule
+    previous: ValueRule | None
+
+    @classmethod
+    def fit(cls, features: Columns, settings: Settings) -> Self | None:
+        """Reads only what `rfm_features` gives."""
+        current = ValueRule.fit(features, settings)
+        return cls(current, ValueRule.fit(_window_before(features), settings)) if current else None
+
+    def segments(self, features: Columns, window_days: int) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
+        """Each passenger's segment now, and a window before, which is None where that is unknown."""
+        before, previous = _window_before(features), np.full(len(features["trips"]), None)
+        if self.previous:
+            is_known = ~np.isnan(before["trips"] + before["spend"] + before["days_since_last_trip"])
+            np.copyto(previous, self.previous.segments(before, window_days), where=is_known | (before["trips"] == 0))
+        return self.current.segments(features, window_days), previous
+
+
+def _window_before(features: Columns) -> Columns:
+    before = {name: features[previous] for name, previous in zip(RFM, PREVIOUS, strict=True)}
+    return before | {"days_since_first_trip": before["days_since_last_trip"]}
 
 
 def _with_value(scaled: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -58,6 +58,14 @@ class LifetimeModel:
         gone = np.log(self.a / (self.b + np.maximum(repeats - 1, 0))) + quiet
         return np.where(repeats > 0, expit(-gone), 1.0)
 
+    def expected_spend(self, features: Columns, window_days: int) -> Array:
+        """In the next window, shape (passengers,), at each passenger's posterior mean rate and chance of leaving."""
+        repeats, last, age = _sufficient_statistics(features, window_days)
+        rate, leaving = (self.r + repeats) / (self.alpha + age), self.a / (self.a + self.b + repeats)
+        occasions = self.alive(repeats, last, age) * -np.expm1(-leaving * rate) / leaving
+        total = self.gamma * self.unit + np.maximum(features["lifetime_spend"], 0)
+        return np.asarray(occasions * self.p * total / (self.q - 1 + self.p * (repeats + 1)))
+
     def crossing(self, features: Columns, window_days: int, per_trip: float, per_spend: float) -> Array:
         """The chance that next window's `per_trip * trips + per_spend * spend` exceeds 1, shape (passengers,).
 

@@ -1,4 +1,4 @@
-"""Logistic regression. On one input, it turns today's value or BG/NBD's chance into a probability of rising."""
+"""Logistic regression. On one input, it turns today's value or BG/NBD's chance into a probability."""
 
 from typing import Self
 
@@ -23,11 +23,11 @@ class Logistic(msgspec.Struct, frozen=True, tag="logistic"):
     intercept: float
 
     @classmethod
-    def fit(cls, inputs: Columns, rises: NDArray[np.bool_], names: tuple[str, ...]) -> Self:
+    def fit(cls, inputs: Columns, labels: NDArray[np.bool_], names: tuple[str, ...]) -> Self:
         x = stack(inputs, names)
         means, deviations = np.nanmean(x, axis=0), np.maximum(np.nanstd(x, axis=0), 1e-6)
         penalty = np.array([_PENALTIES.get(name, _PENALTY) for name in names]) if len(names) > 1 else 1.0
-        weights, intercept = fit_weights(_standardised(x, means, deviations), rises, np.zeros(len(names)), penalty)
+        weights, intercept = fit_weights(_standardised(x, means, deviations), labels, np.zeros(len(names)), penalty)
         return cls(names, means, deviations, weights, intercept)
 
     def log_odds(self, inputs: Columns) -> NDArray[np.float64]:
@@ -36,7 +36,7 @@ class Logistic(msgspec.Struct, frozen=True, tag="logistic"):
 
 def fit_weights(
     x: NDArray[np.float64],
-    rises: NDArray[np.bool_],
+    labels: NDArray[np.bool_],
     prior: NDArray[np.float64],
     penalty: float | NDArray[np.float64],
     least: float | None = None,
@@ -46,9 +46,9 @@ def fit_weights(
 
     def loss(parameters: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         weights, log_odds = parameters[:-1], x @ parameters[:-1] + parameters[-1]
-        miss, pull = expit(log_odds) - rises, weights - prior
-        total = np.logaddexp(0, log_odds).sum() - log_odds[rises].sum() + penalty / 2 * pull @ pull
-        return total / len(x), np.append(miss @ x + penalty * pull, miss.sum()) / len(x)
+        residual, pull = expit(log_odds) - labels, weights - prior
+        total = np.logaddexp(0, log_odds).sum() - log_odds[labels].sum() + penalty / 2 * pull @ pull
+        return total / len(x), np.append(residual @ x + penalty * pull, residual.sum()) / len(x)
 
     bounds = [(least, None)] * len(prior) + [(None, None)]
     best = minimize(loss, np.append(prior, 0.0), jac=True, method="L-BFGS-B", bounds=bounds, options={"gtol": 1e-7}).x

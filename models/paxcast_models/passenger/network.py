@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from paxcast_models.passenger import bpnn, gasa
 from paxcast_models.passenger.bpnn import Floats, Networks, Sample
 from paxcast_models.passenger.coding import Coding
-from paxcast_models.passenger.columns import ATTRIBUTES
-from paxcast_models.passenger.examples import LabelledRows
 from paxcast_models.passenger.features import Columns, stack
 from paxcast_models.passenger.rbm import fit_rbm
 from paxcast_models.passenger.settings import Settings
@@ -31,7 +29,7 @@ class Network(msgspec.Struct, frozen=True, tag="network"):
     coding: Coding
     networks: Networks
     base_log_odds: float
-    """Of rising. The networks learn from classes of equal weight, and this restores the real rate."""
+    """Of the positive class. The networks learn from classes of equal weight, and this restores the real rate."""
 
     def log_odds(self, inputs: Columns) -> NDArray[np.float64]:
         return self.networks.log_odds(self.coding.bits(stack(inputs, self.names))) + self.base_log_odds
@@ -58,30 +56,33 @@ class StartingWeights:
     settings: Settings
 
     @classmethod
-    def search(cls, rows: LabelledRows, names: tuple[str, ...], settings: Settings, progress: Progress) -> Self:
-        """`settings.method` is one of the paper's. Nothing but `rows` is ever seen."""
+    def search(
+        cls, inputs: Columns, labels: NDArray[np.bool_], names: tuple[str, ...], settings: Settings, progress: Progress
+    ) -> Self:
+        """`settings.method` is one of the paper's, and `labels` holds both classes. No other rows are ever seen."""
         rng, literal = np.random.default_rng(settings.seed), settings.preset == "paper"
-        names = tuple(name for name in names if name in (*ATTRIBUTES, "trips") or not literal)
-        balanced = rows.balanced(PAPER_ROWS, rng)
-        coding = Coding.fit(stack(balanced.inputs, names), cumulative=not literal)
-        rows = balanced if literal else rows
-        bits = coding.bits(stack(rows.inputs, names))
+        x, balanced = stack(inputs, names), _balanced(labels, rng)
+        coding = Coding.fit(x[balanced], cumulative=not literal)
+        rows = balanced if literal else slice(None)
+        bits = coding.bits(x[rows])
         first_genes, steps = settings.hidden_units * (bits.shape[1] + 1), settings.method.split("-")
 
         weights = rng.uniform(-1, 1, (settings.population, first_genes + 2 * (settings.hidden_units + 1)))
         rbm_error: list[float] = []
+        evolves = "ga" in steps or "gasa" in steps
         if "rbm" in steps:
             progress(0, "Training the RBM")
-            machine, rbm_error = fit_rbm(coding.bits(stack(balanced.inputs, names)), settings.hidden_units, rng)
+            machine, rbm_error = fit_rbm(coding.bits(x[balanced]), settings.hidden_units, rng)
             layer = np.column_stack([machine.weights.T, machine.hidden_bias]).ravel()
-            layer /= max(1, np.abs(layer).max())  # into [-1, 1] as a whole: clipping would distort its features
-            weights[:, :first_genes] = layer + _PERTURBATION * weights[:, :first_genes] * (steps[1] != "bpnn")
+            if evolves:  # Genes lie in [-1, 1]. The layer is scaled as a whole, since clipping would distort it.
+                layer = layer / max(1, np.abs(layer).max()) + _PERTURBATION * weights[:, :first_genes]
+            weights[:, :first_genes] = layer
 
         kept = 1 if literal else AVERAGED
         errors: list[NDArray[np.float64]] = []
         starts = weights[:kept].astype(np.float32)
-        if steps[-2:] in (["ga", "bpnn"], ["gasa", "bpnn"]):
-            functions = _fitness_functions(bits, rows.rises, settings, rng)
+        if evolves:
+            functions = _fitness_functions(bits, labels[rows], settings, rng)
             for generation in gasa.evolve(weights, functions, first_genes * ("rbm" in steps), "gasa" in steps, rng):
                 progress(len(errors) / settings.generations, f"Searching for weights: generation {len(errors)}")
                 errors.append(1 / generation.fitness)
@@ -90,15 +91,20 @@ class StartingWeights:
         convergence = Convergence(bits.shape[1], rbm_error, best, mean)
         return cls(names, coding, Networks.from_genes(starts, settings.hidden_units), convergence, settings)
 
-    def train(self, rows: LabelledRows) -> Network:
-        rng, base_log_odds = np.random.default_rng(self.settings.seed), np.log(rows.rises.sum() / (~rows.rises).sum())
-        if self.settings.preset == "paper":
-            rows, decay = rows.balanced(PAPER_ROWS, rng), 0.0
-        else:  # the fewer who rose, the harder the pull towards zero
-            decay = float(np.clip(5 / rows.rarer_class(), 0.002, 0.02))
-        sample = Sample.balanced(self.coding.bits(stack(rows.inputs, self.names)), rows.rises)
-        networks = bpnn.train(self.networks, sample, self.settings.learning_rate, decay, rng)
-        return Network(self.names, self.coding, networks, float(base_log_odds))
+    def train(self, inputs: Columns, labels: NDArray[np.bool_]) -> Network:
+        rng, literal = np.random.default_rng(self.settings.seed), self.settings.preset == "paper"
+        rows, positives, negatives = _balanced(labels, rng) if literal else slice(None), labels.sum(), (~labels).sum()
+        # The rarer a class, the harder the pull towards zero.
+        decay = 0.0 if literal else float(np.clip(5 / min(positives, negatives), 0.002, 0.02))
+        sample = Sample.balanced(self.coding.bits(stack(inputs, self.names)[rows]), labels[rows])
+        networks = bpnn.train(self.networks, sample, self.settings.learning_rate, decay, rng, averaged=not literal)
+        return Network(self.names, self.coding, networks, float(np.log(positives / negatives)))
+
+
+def _balanced(labels: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[np.intp]:
+    """As many rows of each class, drawn at random, and at most `PAPER_ROWS` in all."""
+    each = min(labels.sum(), (~labels).sum(), PAPER_ROWS // 2)
+    return np.concatenate([rng.permutation(np.flatnonzero(labels == label))[:each] for label in (True, False)])
 
 
 @dataclass(frozen=True)
@@ -133,7 +139,7 @@ class HoldoutFitness:
 
 
 def _fitness_functions(
-    bits: Floats, rises: NDArray[np.bool_], settings: Settings, rng: np.random.Generator
+    bits: Floats, labels: NDArray[np.bool_], settings: Settings, rng: np.random.Generator
 ) -> list[gasa.Fitness]:
     """One for each generation.
 
@@ -142,13 +148,14 @@ def _fitness_functions(
     """
 
     def draw() -> HoldoutFitness:
-        classes = [rng.permutation(np.flatnonzero(rises == rose)) for rose in (True, False)]
+        classes = [rng.permutation(np.flatnonzero(labels == label)) for label in (True, False)]
+        classes = [np.resize(rows, max(len(rows), 2)) for rows in classes]  # a lone row serves on both sides
         if settings.preset == "paper":
             parts = [np.split(rows, [len(rows) * 4 // 5]) for rows in classes]
         else:
             parts = [np.array_split(rows[:_SEARCH_ROWS], 2) for rows in classes]
         halves = map(np.concatenate, zip(*parts, strict=True))
-        training, validation = (Sample.balanced(bits[rows], rises[rows]) for rows in halves)
+        training, validation = (Sample.balanced(bits[rows], labels[rows]) for rows in halves)
         return HoldoutFitness.of(training, validation, settings)
 
     functions: list[gasa.Fitness] = []

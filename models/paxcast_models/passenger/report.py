@@ -5,89 +5,27 @@ from datetime import date
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from paxcast_models.passenger.columns import ATTRIBUTES, RFM
+from paxcast_models.passenger.columns import PAPER_ATTRIBUTES, RFM
 from paxcast_models.passenger.examples import Cutoff
 from paxcast_models.passenger.network import Convergence
-
-Array = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    threshold: float
-    precision: float
-    recall: float
-    f1: float
-
-    @classmethod
-    def at(cls, threshold: float, probability: Array, rises: Flags, *, balanced: bool) -> Self:
-        """`balanced` weights the classes equally, which is what the paper's half-and-half test set estimates."""
-        flagged = probability >= threshold
-        recall, false_alarms = float(flagged[rises].mean()), float(flagged[~rises].mean())
-        odds_against = 1.0 if balanced else float((~rises).sum() / rises.sum())
-        precision = recall / max(recall + false_alarms * odds_against, 1e-12)
-        return cls(threshold, precision, recall, 2 * precision * recall / max(precision + recall, 1e-12))
-
-
-@dataclass(frozen=True)
-class Decile:
-    """A tenth of the passengers; the first has the highest probabilities."""
-
-    passengers: int
-    predicted: float
-    observed: float
-    lift: float
-
-
-@dataclass(frozen=True)
-class Quality:
-    roc_auc: float
-    roc_auc_error: float
-    """Its standard error, after Hanley and McNeil."""
-    pr_auc: float
-    at_base_rate: Accuracy
-    balanced: Accuracy
-    """As in the paper: flagging whoever is likelier than average to rise."""
-    deciles: list[Decile]
-
-    @classmethod
-    def measure(cls, probability: Array, rises: Flags, threshold: float) -> Self:
-        from sklearn.metrics import average_precision_score, roc_auc_score  # slow to import, and scoring does without
-
-        auc, rose, stayed = float(roc_auc_score(rises, probability)), int(rises.sum()), int((~rises).sum())
-        spread = (rose - 1) * (auc / (2 - auc) - auc**2) + (stayed - 1) * (2 * auc**2 / (1 + auc) - auc**2)
-        order = np.lexsort((np.random.default_rng(0).random(len(rises)), -probability))  # ties fall at random
-        base_rate = float(rises.mean())
-        return cls(
-            auc,
-            float(np.sqrt(max(auc * (1 - auc) + spread, 0) / (rose * stayed))),
-            float(average_precision_score(rises, probability)),
-            Accuracy.at(threshold, probability, rises, balanced=False),
-            Accuracy.at(base_rate, probability, rises, balanced=True),
-            [
-                Decile(
-                    len(rows),
-                    float(probability[rows].mean()),
-                    observed := float(rises[rows].mean()),
-                    observed / base_rate,
-                )
-                for rows in np.array_split(order, min(10, len(order)))
-            ],
-        )
+from paxcast_models.passenger.quality import Array, Baseline, Flags, Quality
 
 
 @dataclass(frozen=True)
 class MemberAccuracy:
-    """One member of the model, or the floor, on the validation rows."""
+    """One member of the model, or the floor, on the low-value validation rows."""
 
     name: str
     weight: float
     roc_auc: float
     pr_auc: float
     top_decile_lift: float
+
+    @classmethod
+    def measure(cls, name: str, weight: float, score: Array, rises: Flags) -> Self:
+        quality = Quality.measure(score, rises, 0)
+        return cls(name, weight, quality.roc_auc, quality.pr_auc, quality.deciles[0].lift)
 
 
 @dataclass(frozen=True)
@@ -111,6 +49,7 @@ class TierReport:
 
 @dataclass(frozen=True)
 class Report:
+    summary: str
     validation: str
     """`forward` in time, or on `held-out passengers` when there are under three windows of history."""
     cutoffs: list[tuple[date, int]]
@@ -119,7 +58,13 @@ class Report:
     validation_rows: int
     base_rate: float
     quality: Quality
+    """Of rising, among the low."""
+    lapsing: Quality | None
+    """Among the high, unless too few of them lapsed or stayed to tell."""
+    spend_error_ratio: float | None
+    """The absolute error of expected spend, over that of repeating the last window's."""
     members: list[MemberAccuracy]
+    baselines: list[Baseline]
     floor: MemberAccuracy
     """Ranking by today's value."""
     tiers: dict[str, TierReport]
@@ -129,8 +74,23 @@ class Report:
     convergence: Convergence | None
 
 
+def summary(rising: Quality, spend: Baseline) -> str:
+    """Whether the model is worth using, in words."""
+    if not rising.beats_chance():
+        return (
+            f"The model flags nobody, because it is no better than chance at finding who rises: its ROC-AUC is "
+            f"{rising.roc_auc:.3f} with a standard error of {rising.roc_auc_error:.3f}, where chance scores 0.5."
+        )
+    verdict = "better than" if spend.lead > 0 else "worse than"
+    verdict = verdict if abs(spend.lead) > spend.margin else "within chance of"
+    return (
+        f"At finding who rises, the model is {verdict} sorting by spend: its ROC-AUC is {rising.roc_auc:.3f} against "
+        f"{spend.roc_auc:.3f}, a difference of {spend.lead:+.3f} ± {spend.margin:.3f}."
+    )
+
+
 def class_profiles(cutoff: Cutoff) -> list[ClassProfile]:
-    now, later = cutoff.high, cutoff.high_later
+    now, later = cutoff.rows.high, cutoff.rows.high_later
     classes = {"high": now & later, "potential": ~now & later, "low": ~now & ~later, "lapsed": now & ~later}
     return [
         ClassProfile(
@@ -142,7 +102,7 @@ def class_profiles(cutoff: Cutoff) -> list[ClassProfile]:
 
 def correlations(cutoff: Cutoff) -> dict[str, float | None]:
     def with_value(attribute: Array) -> float | None:
-        pair = np.array([attribute, cutoff.value])[:, ~np.isnan(attribute)]
+        pair = np.array([attribute, cutoff.rows.inputs["value"]])[:, ~np.isnan(attribute)]
         return float(np.corrcoef(pair)[0, 1]) if pair.size and np.ptp(pair, axis=1).all() else None
 
-    return {name: with_value(cutoff.features[name]) for name in (*ATTRIBUTES, "trips")}
+    return {name: with_value(cutoff.features[name]) for name in PAPER_ATTRIBUTES}

@@ -1,4 +1,4 @@
-"""What can be chosen about a passenger model."""
+"""What can be chosen about a passenger model and its lists."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -17,6 +17,9 @@ Method = Literal[
 ]
 LabelRule = Literal["top-fifth", "kmeans"]
 Preset = Literal["default", "paper"]
+SourceKind = Literal["trips", "features"]
+ListName = Literal["grow", "win_back", "keep"]
+RankBy = Literal["chance", "money"]
 
 PAPER_METHODS: tuple[Method, ...] = ("bpnn", "rbm-bpnn", "ga-bpnn", "gasa-bpnn", "rbm-gasa-bpnn")
 

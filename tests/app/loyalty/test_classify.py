@@ -6,12 +6,14 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from paxcast.loyalty import bodies, sent_tables
+from paxcast.loyalty import bodies, frames, sent_tables
+from paxcast.loyalty.schemas import Flagging, PassengerTraining
+from paxcast.platform import clock
 from paxcast.platform.store.database import open_database
 from paxcast_models.passenger.columns import ATTRIBUTES, HISTORY, RFM
 from paxcast_models.simulation.world import END
-from tests.app.loyalty.conftest import CLASSIFY, IDS, TRIPS, classify, store
-from tests.conftest import admin_client
+from tests.app.loyalty.conftest import CLASSIFY, IDS, QUICK, TRIPS, classify, store
+from tests.conftest import admin_client, run_job
 
 ROW = {"passenger_id": "a", "days_since_last_trip": 12, "trips": 3, "spend": 2140}
 
@@ -20,14 +22,14 @@ def as_rows(trips):
     return json.loads(trips.with_columns(pl.col(pl.Time).dt.to_string("%H:%M")).write_json())
 
 
-@pytest.mark.parametrize("as_of", [END, END - timedelta(40)])
-def test_an_id_its_trips_and_its_exported_row_score_alike(client, cli, tmp_path, as_of):
-    cli("export", "features", "--as-of", as_of, "--out", "features.csv")
+@pytest.mark.parametrize("as_of", [END, END + timedelta(40)])
+def test_an_id_its_trips_and_its_exported_row_score_alike(client, command, tmp_path, as_of):
+    command("export", "features", "--as-of", as_of, "--out", "features.csv")
     rows = pl.read_csv(tmp_path / "features.csv", infer_schema_length=None).reverse()
     ids, options = rows["passenger_id"].to_list(), {"as_of": str(as_of)}
     stored = classify(client, passenger_ids=ids, **options)["results"]
     assert {row["segment"] for row in stored} == {"high", "potential_high", "low", "dormant"}
-    assert classify(client, passengers=rows.to_dicts(), **options)["results"] == stored
+    assert classify(client, passengers=json.loads(rows.write_json()), **options)["results"] == stored
     trips = TRIPS.filter(pl.col("passenger_id").is_in(ids)).reverse()
     assert classify(client, trips=as_rows(trips), **options)["results"] == stored
 
@@ -54,8 +56,8 @@ def test_a_stream_with_a_wrong_size_cannot_end_the_process():
     assert {0 if (read := sent_tables._plain_stream(body, 2)) is None else read.height for body in damaged} == {0, 2}
 
 
-def test_the_command_writes_what_the_route_answers(client, cli, tmp_path):
-    assert f"as of {END}" in cli("classify", "--out", "scores.csv").stdout
+def test_the_command_writes_what_the_route_answers(client, command, tmp_path):
+    assert f"as of {END}" in command("classify", "--out", "scores.csv")
     written = list(csv.reader((tmp_path / "scores.csv").read_text().splitlines()))
     assert written[0] == ["passenger_id", "segment", "probability", "potential_high_value"]
     answered = [[row[name] for name in written[0]] for row in classify(client, passenger_ids=IDS)["results"]]
@@ -64,10 +66,34 @@ def test_the_command_writes_what_the_route_answers(client, cli, tmp_path):
     ] == answered
 
 
-def test_only_the_low_have_a_probability_and_only_flags_have_reasons(client):
+def test_a_frame_with_no_database_gives_the_commands_details(command, tmp_path):
+    command("classify", "--details", "--top", 50, "--out", "scores.csv")
+    found = frames.classify(TRIPS.reverse(), PassengerTraining(**QUICK), Flagging(top=50))
+    assert found.equals(pl.read_csv(tmp_path / "scores.csv", schema=found.schema))
+
+
+def test_a_file_of_ids_trips_or_feature_rows_is_scored_by_route_and_command(client, command, tmp_path):
+    command("export", "features", "--out", "all.csv")
+    ids, expected = IDS[:40], classify(client, passenger_ids=IDS[:40])
+    trips, rows = TRIPS.filter(pl.col("passenger_id").is_in(ids)), pl.read_csv(tmp_path / "all.csv", n_rows=40)
+    for table in (pl.DataFrame({"passenger_id": ids}), trips, rows):
+        table.write_csv(tmp_path / "sent.csv", separator=";")
+        answer = client.post(
+            CLASSIFY, content=(tmp_path / "sent.csv").read_bytes(), headers={"Content-Type": "text/csv"}
+        )
+        assert answer.json()["results"] == expected["results"]
+        command("classify", "sent.csv", "--out", "scores.csv")
+        written = pl.read_csv(tmp_path / "scores.csv")["probability"].to_list()
+        assert written == [row["probability"] for row in expected["results"]]
+
+
+def test_each_segment_has_its_own_figures_and_only_flags_have_reasons(client):
     answer = classify(client, passenger_ids=IDS)
     for row in answer["results"]:
         assert (row["probability"] is None) == (row["segment"] in ("high", "dormant"))
+        assert (row["lapse_probability"] is None) == (row["segment"] != "high")
+        assert (row["expected_spend"] is None) == (row["segment"] == "dormant")
+        assert row["previous_segment"] in ("high", "low", "dormant")
         flagged = (row["probability"] or 0) >= answer["threshold"]
         assert flagged == row["potential_high_value"] == bool(row["reasons"]) == (row["segment"] == "potential_high")
 
@@ -122,9 +148,25 @@ def test_every_process_follows_new_trips_and_ignores_those_after_as_of(client, d
     assert classify(client, passenger_ids=IDS, as_of=str(END)) == before
 
 
-def test_a_model_with_hindsight_is_pointed_out(client):
-    assert classify(client, passenger_ids=IDS[:1])["notes"] == []
-    assert "hindsight" in classify(client, passenger_ids=IDS[:1], as_of="2025-01-01")["notes"][0]
+def test_a_booked_trip_changes_nobodys_score(client, db):
+    before = classify(client, passenger_ids=IDS)
+    store(db, pl.DataFrame({"passenger_id": IDS[0], "departure_date": clock.today() + timedelta(1), "fare": 9e3}))
+    assert classify(client, passenger_ids=IDS) == before
+
+
+def test_a_past_day_is_answered_as_a_model_trained_then_would_have(client, db):
+    day = END - timedelta(200)
+    run_job(db, PassengerTraining(method="logistic"))
+    refitted = classify(client, passenger_ids=IDS, as_of=str(day))
+    assert f"refitted as of {day}" in refitted["notes"][0]
+    assert run_job(db, PassengerTraining(method="logistic", as_of=day)).model["active"]
+    assert classify(client, passenger_ids=IDS, as_of=str(day))["results"] == refitted["results"]
+
+
+def test_a_day_that_could_only_be_answered_with_hindsight_is_refused(client):
+    answer = client.post(CLASSIFY, json={"passenger_ids": IDS[:1], "as_of": str(END - timedelta(600))})
+    assert answer.status_code == 422
+    assert "hindsight" in answer.json()["detail"]
 
 
 @pytest.mark.parametrize("kind", ["passenger_ids", "trips", "passengers"])
@@ -160,7 +202,7 @@ def test_a_fault_is_named(client, body, named):
         pytest.param(b'{"trips":[{"a":' + b"[" * 100_000, "application/json", 422, id="deep"),
         pytest.param(b'{"passenger_ids":["\xff"]}', "application/json", 422, id="not UTF-8"),
         pytest.param(json.dumps({"passenger_ids": [1] * (bodies.MAX_ROWS + 1)}), "application/json", 413, id="many"),
-        pytest.param(b'{"passenger_ids":[' + b"1," * 6_000_000, "application/json", 413, id="far too many"),
+        pytest.param(b'{"passenger_ids":[' + b"1," * 7_000_000, "application/json", 413, id="far too many"),
         pytest.param(b"no table", bodies.ARROW, 422, id="not Arrow"),
         pytest.param(b"PAR1 cut short\x04\0\0\0PAR1", bodies.PARQUET, 422, id="not Parquet"),
         pytest.param(pl.DataFrame([ROW]).drop("spend").write_ipc(None).getvalue(), bodies.ARROW, 422, id="no spend"),

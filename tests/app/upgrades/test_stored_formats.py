@@ -30,7 +30,16 @@ def database_url(tmp_path):
 
 # What a model works out may improve with a release. All else in an answer was stored, or follows from it.
 FORECAST_FIELDS = {"forecast", "low", "high", "mean", "sell_out_probability", "unconstrained_demand", "note"}
-SCORE_FIELDS = {"probability", "potential_high_value", "reasons", "reason", "segment", "threshold", "notes"}
+SCORE_FIELDS = {
+    "probability",
+    "potential_high_value",
+    "reasons",
+    "reason",
+    "scored_on",
+    "segment",
+    "threshold",
+    "notes",
+}
 ESTIMATED = {
     "/v1/forecasts": FORECAST_FIELDS,
     "/v1/forecasts/correlations": {"by_lead", "by_lag"},

@@ -63,6 +63,6 @@ def test_a_population_trains_as_its_members_would_one_at_a_time():
 def test_training_stops_at_the_target_error():
     genes, sample = case(2, 600)
     easy = Sample.balanced(sample.x[:, :-1], sample.x[:, 0] > 0)
-    trained = bpnn.train(Networks.from_genes(genes, 4), easy, 0.05, 0.0, np.random.default_rng(0))
+    trained = bpnn.train(Networks.from_genes(genes, 4), easy, 0.05, 0.0, np.random.default_rng(0), averaged=True)
     further = bpnn.descend(trained, easy, 0.05, steps=1000)
     assert 5 * bpnn.squared_error(further, easy).max() < bpnn.squared_error(trained, easy).max() <= bpnn.TARGET_ERROR

@@ -40,5 +40,6 @@ def test_the_chance_of_crossing_matches_passengers_who_follow_the_models():
     fitted = LifetimeModel.fit(features, window, rng)
     assert (fitted.r, fitted.alpha, fitted.p, fitted.q) == pytest.approx((1.5, 0.5, 4, 5), rel=0.15)
     chance, crossed = fitted.crossing(features, window, 0.05, 0.002), (coming * (0.05 + 0.002 * fares)).sum(axis=1) > 1
+    assert fitted.expected_spend(features, window).sum() == pytest.approx((coming * fares).sum(), rel=0.05)
     for fifth in np.array_split(np.argsort(chance), 5):
         assert chance[fifth].mean() == pytest.approx(crossed[fifth].mean(), abs=0.04)

@@ -1,0 +1,1 @@
+"""Campaigns: lists that are kept, with a control group, and what came of them."""
