@@ -11,7 +11,7 @@ from paxcast.files.imports import non_data
 from paxcast.files.imports.findings import Findings
 from paxcast.files.imports.formats.blocks import Block, as_text
 from paxcast.files.imports.mapping.layout import Layout
-from paxcast.files.imports.values import zones
+from paxcast.files.imports.values import words, zones
 from paxcast.files.imports.values.columns import Column
 from paxcast.files.imports.values.dates import from_1904
 from paxcast.files.imports.wording import quoted
@@ -30,13 +30,18 @@ class Batch:
         self._faults, self._counts_from_1904 = [_FAULT.to_frame()], block.counts_from_1904
         self._texts = {name: pl.lit(value) for name, value in layout.constants.items()}
         self._texts |= {name: pl.col(str(position)) for name, position in layout.positions.items()}
-        self._texts |= {name: _joined_date(parts) for name, parts in layout.split_dates.items()}
+        self._texts |= {
+            name: (_joined_week if name == "weekdays" else _joined_date)(parts)
+            for name, parts in layout.split_fields.items()
+        }
         self._sources: dict[str, str] = {}  # of the fields that come from another's column
         self._labels = {name: pl.lit(layout.column(name)) for name in self._texts}
         reason = "has more cells than the header, or another separator; a value that holds the separator needs quotes"
         self._faults += [pl.DataFrame([(row, "(all)", None, reason) for row in block.ragged], _FAULT, orient="row")]
         self.frame = self.frame.filter(~pl.col("row").is_in(list(block.ragged))) if block.ragged else self.frame
-        dated = [name for name in ("departure_date", "as_of") if name in layout.positions or name in layout.split_dates]
+        dated = [
+            name for name in ("departure_date", "as_of") if name in layout.positions or name in layout.split_fields
+        ]
         dates = self._texts[dated[0]] if dated else pl.col(str(min(layout.used)))
         departures = self.frame.select(dates.unique()).to_series()
         self.frame = non_data.remove(self.frame, dates, departures, block, layout, findings)
@@ -158,6 +163,13 @@ class Batch:
                 self.layout.remedy("To overrule the file, leave its column out", self.layout.positions[source])
             )
         self.frame = self.frame.with_columns(pl.col(field).fill_null(given[0]))
+
+
+def _joined_week(days: list[int]) -> pl.Expr:
+    marks = {word: str(int(is_set)) for word, is_set in words.FLAGS.items()} | {"": "0"}
+    return pl.concat_str(
+        pl.col(str(at)).str.strip_chars().str.to_lowercase().replace(marks).fill_null("0") for at in days
+    )
 
 
 def _joined_date(parts: list[int]) -> pl.Expr:

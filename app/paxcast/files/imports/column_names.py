@@ -11,9 +11,9 @@ from paxcast_models.passenger.columns import FEATURES
 _SERIES = {
     "service": """service train_no train_number train train_code train_id station_train_code flight_no flight_number
         flight flt_no flt_nbr flt_num flt flight_nbr flight_num flight_code flight_id service_no service_number
-        service_id service_code marketing_flt_nbr 车次 车次号 列车车次 航班号 航班 班次 zug zugnummer zug_nr flug
-        flugnummer numero_train numero_de_train n_train vol treno tren vuelo trein train_nbr train_num
-        flight_designator 列车号 车次编号 航班编号 | operating_flt_nbr train_name sailing series hotel""",
+        service_id service_code marketing_flt_nbr marketing_flight_nbr 车次 车次号 列车车次 航班号 航班 班次 zug
+        zugnummer zug_nr flug flugnummer numero_train numero_de_train n_train vol treno tren vuelo trein train_nbr
+        train_num flight_designator 列车号 车次编号 航班编号 | operating_flt_nbr train_name sailing series hotel""",
     "origin": """origin orig org from origin_station origin_airport origin_code origin_city from_station
         from_station_name departure_station departure_airport dep_station dep_airport dep_stn dep_port dep_city
         board_point brd_pt service_start_city origin_station_name 发站 出发站 上车站 乘车站 出发地 始发地 起点
@@ -39,9 +39,9 @@ _DEPARTURE = """departure_date dep_date dep_dt dept_date dept_dt dptr_date dptr_
     data_partenza data_di_partenza fecha_de_salida fecha_salida vertrekdatum | departure departs abfahrt depart date
     日期 datum fecha departure_time 发车时间 开车时间 起飞时间 出发时间 乘车时间 check_in_date arrival_date"""
 _BOOKED = """booking_date book_date booked_date booked_on booked_at bkg_date bkg_dt booking_dt date_of_booking
-    reservation_date sale_date sales_date purchase_date order_date booking_datetime pnr_create_date 订票日期
-    购票日期 售票日期 预订日期 订座日期 销售日期 buchungsdatum kaufdatum verkaufsdatum date_de_reservation
-    date_de_vente date_d_achat"""
+    reservation_date date_of_purchase date_of_sale sale_date sales_date purchase_date order_date booking_datetime
+    pnr_create_date 订票日期 购票日期 售票日期 预订日期 订座日期 销售日期 buchungsdatum kaufdatum verkaufsdatum
+    date_de_reservation date_de_vente date_d_achat"""
 _ISSUED = """issue_date date_of_issue ticket_issue_date ticketing_date booking_time 出票日期 购票时间 售票时间
     订票时间 预订时间 下单时间 出票时间"""
 _REFUNDED = """refunded is_refunded refund_flag refunded_flag is_cancelled is_canceled cancelled_flag cancel_flag
@@ -65,7 +65,7 @@ _PASSENGER = """passenger_id pax_id passenger_no passenger_number member_id memb
 _CAPACITY = """capacity cap seat_capacity cabin_capacity physical_capacity total_seats seats_offered seats_total
     座位总数 列车定员 定员 总座位数 运力 容量 kapazitat sitzplatze capacite capacidad"""
 
-CUMULATIVE = """cumulative_sales cum_sales cumulative_bookings cum_bookings cum_bkgs cumulative_sold cum_sold
+_CUMULATIVE = """cumulative_sales cum_sales cumulative_bookings cum_bookings cum_bkgs cumulative_sold cum_sold
     cumulative_seats cumulative_seats_sold cumulative_tickets cumulative_tickets_sold cumulative sales_to_date
     sold_to_date bookings_to_date bookings_on_hand on_hand on_the_books otb 累计售票量 累计售票数 累计售票
     累计售票张数 累计销量 累计销售量 累计订座 累计订座数 累计订票量 累计预订量 已售 已售票数 已售座位数
@@ -87,7 +87,7 @@ NAMES: dict[Kind, dict[str, str]] = {
         "snapshot_date": f"""snapshot_date snapshot snapshot_dt snap_date snapshot_time as_of as_of_date
             capture_date extract_date observation_date observed_on report_date reading_date dcp_date data_date
             快照日期 统计日期 采集日期 数据日期 观测日期 stichtag | {_BOOKED} date 日期""",
-        "cumulative_sales": f"""{CUMULATIVE} | seats_sold tickets_sold sold_seats sold total_sold total_bookings
+        "cumulative_sales": f"""{_CUMULATIVE} | seats_sold tickets_sold sold_seats sold total_sold total_bookings
             net_bookings bookings booked booked_seats seats_booked bkd bkgs pax passengers tickets 售票量 售票数
             售票张数 订座数 销量 verkauft buchungen | sales net_sales ventes""",
         "capacity": f"{_CAPACITY} 座位数 | 可售座位数",

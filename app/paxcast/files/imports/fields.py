@@ -49,4 +49,5 @@ REQUIRED: dict[Kind, list[tuple[str, ...]]] = {
 }
 """A file needs one field of each group."""
 
+SERIES = ("service", "origin", "destination", "route", "cabin", "fare_class")
 DISCOUNTS = ("discount_percent", "discount_off", "discount")

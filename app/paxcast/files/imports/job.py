@@ -73,4 +73,4 @@ def _impersonal_refusals() -> Iterator[None]:
     try:
         yield
     except PaxcastError as error:
-        raise Invalid(without_quoted(str(error))) from None
+        raise Invalid(without_quoted(error.message), *error.remedies) from None

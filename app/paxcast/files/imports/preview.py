@@ -16,7 +16,7 @@ OVERWRITES = 10
 
 def file_columns(layout: Layout, sample: Sample) -> list[FileColumn]:
     fields = {at: field for field, at in layout.positions.items()}
-    fields |= {at: field for field, parts in layout.split_dates.items() for at in parts}
+    fields |= {at: field for field, parts in layout.split_fields.items() for at in parts}
     fields |= {at: f"D-{day}" if layout.day_field == "days_before" else day for at, day in layout.days.items()}
     return [
         FileColumn(

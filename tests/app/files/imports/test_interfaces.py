@@ -86,6 +86,15 @@ def test_a_job_takes_its_file_from_the_database_and_keeps_none_of_it(client, sto
     assert "MEMBER" not in everything_but_trips(store.db)
 
 
+def test_imports_apply_in_the_order_in_which_they_were_accepted(client, store):
+    for sold in (1, 2, 1, 3):
+        client.post("/v1/sales?background=true", content=SALES.replace("980", str(sold))).raise_for_status()
+    store.load("sales", SALES)
+    run_queued(store.db)
+    assert store.rows("sales", "cumulative_sales") == ["980"]
+    assert [record["changed"] for record in client.get("/v1/imports").json()["results"]] == [1, 1, 1, 1, 0]
+
+
 def test_a_cancelled_job_keeps_none_of_its_file(client, db):
     job = client.post("/v1/trips?background=true", content=TRIPS).json()
     client.post(f"/v1/admin/training-jobs/{job['id']}/cancel").raise_for_status()
@@ -116,6 +125,7 @@ def test_the_command_line(cli, tmp_path):
     assert "row 3, column fare" in cli("import", "trips", "in.csv", fails=True).stderr
     done = cli("import", "trips", "in.csv", "--skip-bad-rows", "--set", "service=G7")
     assert "1 new trips" in done.stdout
+    assert "fare <- fare" in done.stdout
     assert "Skipped row 3" in done.stdout
     cli("export", "trips", "--service", "g7", "--out", "out.csv")
     assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith("MEMBER-1,,2024-03-13,,G7,")

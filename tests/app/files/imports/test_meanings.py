@@ -213,6 +213,8 @@ def test_a_capacity_that_falls_as_seats_sell_is_asked_about(store):
     rows = (f"2024-03-13,{lead},{70 - lead},{30 + lead}" for lead in range(3))
     answered(store, "sales", table("departure_date,days_before,sold,Capacity", *rows), "Capacity=seats_left")
     assert store.rows("sales", "capacity") == ["100"] * 3
+    rows = (f"L,2024-03-13,2024-03-13,{left}" for left in (99, 98, 97))
+    answered(store, "bookings", table(f"{LOG},capacity", *rows), "capacity=")
 
 
 @pytest.mark.parametrize(

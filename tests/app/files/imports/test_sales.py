@@ -49,6 +49,11 @@ def test_a_later_import_corrects_an_earlier_one_whatever_the_case(store):
     assert (report.new, report.changed, report.unchanged, report.ignored) == (1, 1, 1, {"no sales figure": 1})
 
 
+def test_a_stray_full_stop_makes_no_second_series(store):
+    store.load("sales", f"{LONG}G7.,2024-03-13,2,30\nG7,2024-03-13,1,40\nG7,2024-03-13,0,50")
+    assert store.rows("sales", "service") == ["G7"] * 3
+
+
 def test_repeated_rows_count_once_and_conflicting_ones_are_named(store):
     content = f"{LONG}G7,2024-03-13,2,30\nG7,2024-03-13,2,30\nG7,2024-03-13,1,40\ng7,2024-03-13,1,41"
     assert [(fault["row"], fault["value"]) for fault in store.refusal("sales", content).errors] == [

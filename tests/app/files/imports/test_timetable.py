@@ -25,6 +25,11 @@ def test_ranges_are_laid_out_and_a_narrower_row_has_the_last_word():
     ]
 
 
+def test_weekdays_may_have_a_column_each():
+    table = rows("service,start_date,end_date,Mon,Tue,Wed,Thu,Fri,Sat,Sun\nG7,20240311,20240317,1,0,x,,0,0,1")
+    assert frames.read(Kind.TIMETABLE, table)["departure_date"].dt.day().to_list() == [11, 13, 17]
+
+
 def test_a_timetable_is_stored_and_corrected(store, client):
     assert store.load("timetable", RANGES).new == 3
     report = client.post("/v1/timetable", json=[{"service": "G7", "departure_date": "2024-03-11", "capacity": 90}])

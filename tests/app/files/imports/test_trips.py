@@ -74,7 +74,10 @@ def test_coupons_share_their_tickets_total(store, second):
     assert store.rows("trips", "trip_id fare") == ["77/1 300.0", "78/1 50.0", "77/2 300.0"]
 
 
-@pytest.mark.parametrize(("fares", "stored"), [((600, 300), ["600.0", "300.0"]), ((1000, 1000), ["500.0", "500.0"])])
+@pytest.mark.parametrize(
+    ("fares", "stored"),
+    [((600, 300), ["600.0", "300.0"]), ((1200, 800), ["600.0", "400.0"]), ((900, 900), ["450.0", "450.0"])],
+)
 def test_coupons_own_fares_stand_unless_they_exceed_the_total(store, fares, stored):
     rows = "".join(f"77,a,2024-03-1{day},{fare},1000\n" for day, fare in enumerate(fares))
     store.load("trips", f"ticket_no,passenger_id,departure_date,fare,ticket_total\n{rows}")

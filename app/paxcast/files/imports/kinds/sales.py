@@ -11,7 +11,6 @@ from paxcast.data.sales import observations, series
 from paxcast.data.validation import SALES
 from paxcast.files.imports import limits
 from paxcast.files.imports.batch import Batch
-from paxcast.files.imports.column_names import CUMULATIVE
 from paxcast.files.imports.findings import Findings
 from paxcast.files.imports.kinds.curves import CurveImporter, curve_number
 from paxcast.files.imports.kinds.series_numbers import read_names
@@ -28,6 +27,7 @@ _CURVE = curve_number(pl.col("series_id"))
 _ORDER = _CURVE * 2**11 - _LEAD  # sorts observations by series, departure and time
 _KEY = ["series", "departure_date", "days_before"]
 _FIGURES = ["cumulative_sales", "capacity", "fare", "cumulative_revenue", "closed"]
+_OF_DEPARTURE = ["departure_date", "capacity", "fare"]  # in a wide table, they hold on each of a row's days
 _NO_FIGURE, _FUTURE = "no sales figure", "dated after today"
 
 
@@ -42,12 +42,13 @@ class Sales(CurveImporter):
 
     def _read(self, rows: Batch) -> pl.DataFrame:
         read_names(rows)
-        for field in ("departure_date", "seats_left", *_FIGURES[1:]):
+        for field in _OF_DEPARTURE:
             rows.read(field)
         rows.require("departure_date")
         if rows.layout.days:
-            _unpivot(rows)
-        rows.read("cumulative_sales")
+            rows.unpivot([*series.NAMES, *_OF_DEPARTURE])
+        for field in ("cumulative_sales", "seats_left", "cumulative_revenue", "closed"):
+            rows.read(field)
         _read_lead(rows)
         rows.frame = rows.frame.with_columns(pl.col("capacity").fill_null(pl.col("seats_left") + _SOLD))
         rows.validate(SALES)
@@ -96,17 +97,19 @@ class Sales(CurveImporter):
             risen=change.clip(0).sum(),
             fallen=-change.clip(upper_bound=0).sum(),
             before_falls=(_SOLD - change).filter(change < 0).sum(),
+            restarts=((change == _SOLD) & (change.shift() < -2) & (_CURVE.diff() == 0)).sum(),  # after a fall to 0
             days=_OBSERVED.filter(change < 0).unique().head(2).implode(),
         )
-        *_, days = (tally := counts.collect().row(0, named=True)).values()
-        self._days_with_falls.update(days)
-        self._steps.update({name: count for name, count in tally.items() if name != "days"})
+        tally = counts.collect().row(0, named=True)
+        self._days_with_falls.update(tally.pop("days"))
+        self._steps.update(tally)
 
     def _refuse_daily_sales(self) -> None:
         """Cancellations take little off a running total. A day's own sales fall nearly as much as they rise."""
         steps, layout = self._steps, self._layout
         if not (
-            len(self._days_with_falls) > 1  # one doubled snapshot makes every curve fall, but on one day
+            # One doubled snapshot makes every curve fall, but on one day.
+            (len(self._days_with_falls) > 1 or steps["restarts"])
             and steps["falls"] >= 0.2 * steps["changes"]
             and steps["fallen"] >= 0.25 * steps["risen"]
             and steps["fallen"] > 0.08 * steps["before_falls"]
@@ -114,9 +117,8 @@ class Sales(CurveImporter):
             return
         doubt = "The sales rise and fall like each day's own sales, not like running totals."
         at = layout.positions.get("cumulative_sales", min(layout.days, default=0))
-        says_so = headers.plain(layout.header[at]).startswith(("cum", "累计")) or not set(
-            headers.spellings(layout.header[at])
-        ).isdisjoint(map(headers.plain, CUMULATIVE.split()))
+        named = headers.candidates(self.kind, {at: layout.header[at]}).get("cumulative_sales")
+        says_so = named[0].vagueness == 0 if named else headers.says(layout.header[at], "cum|累计")
         if says_so or "cumulative_sales" in layout.mapped:
             self._findings.notes.append(doubt)
             return
@@ -128,14 +130,6 @@ class Sales(CurveImporter):
             Remedy("If they are each day's own, add them up day by day") if layout.days else as_log,
             layout.remedy("If they are running totals, say so", at, "cumulative_sales"),
         )
-
-
-def _unpivot(rows: Batch) -> None:
-    """A row's capacity and fare hold on each of its days. Its other figures can only be those of its last."""
-    rows.unpivot([*series.NAMES, "departure_date", "capacity", "fare"])
-    rows.frame = rows.frame.with_columns(
-        seats_left=pl.lit(None, pl.Int32), cumulative_revenue=pl.lit(None, pl.Float64), closed=pl.lit(None, pl.Boolean)
-    )
 
 
 def _read_lead(rows: Batch) -> None:

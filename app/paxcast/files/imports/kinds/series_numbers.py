@@ -66,7 +66,7 @@ class SeriesNumbers:
         self._uses[spelling] += uses
         if spelling not in self._by_spelling:
             limits.check(len(self._by_spelling), limits.SERIES, "series", "Split the file by series.")
-            key = series.key_of(name or "" for name in spelling)
+            key = series.key_of((name or "").rstrip(".") for name in spelling)  # a stray full stop makes no series
             self._by_spelling[spelling] = self._by_key.setdefault(key, len(self._by_key))
         return self._by_spelling[spelling]
 

@@ -58,16 +58,20 @@ class Timetable(Importer):
         name = pl.concat_str("service", pl.col("cabin").fill_null(""), separator="\n")
         spellings = ranges.select(name.unique()).to_series()
         dated = (
-            ranges.with_columns(
-                name=name.replace(spellings, ["\n".join(map(fold, both.split("\n"))) for both in spellings])
-            )
+            ranges.with_columns(name=name.replace(spellings, [_key(both) for both in spellings]))
             .with_columns(departure_date=pl.date_ranges(_FIRST, _LAST))
             .explode("departure_date")
             .filter(pl.col("weekdays").str.contains(_FIRST.dt.weekday().cast(pl.String)).fill_null(True))
             .with_columns(dates=pl.len().over("row"))
         )
+        dated = dated.with_columns(pl.col("service", "cabin").mode().min().over("name"))
         self._findings.ignore(ranges.height - dated["row"].n_unique(), "ranges with none of their weekdays")
         dated = self._deduplicated(dated, [*_KEY, "dates"], _FACTS, "service, cabin and date")
         self._findings.refuse_faults()
         merged = dated.sort("dates").group_by(_KEY).agg(pl.col("service", "cabin", *_FACTS).drop_nulls().first())
         return merged.sort(_KEY).select(*TIMETABLE.schema)
+
+
+def _key(names: str) -> str:
+    """A service and cabin, whatever their case or a stray full stop."""
+    return "\n".join(fold(name).rstrip(".") for name in names.split("\n"))

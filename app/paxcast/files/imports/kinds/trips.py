@@ -26,6 +26,7 @@ from paxcast_models.progress import Progress, silent
 _FARE, _TOTAL, _REFUNDED, _UNFLOWN = pl.col("fare"), pl.col("ticket_total"), pl.col("refunded"), pl.col("unflown")
 _IS_GUEST = pl.col("passenger_id").is_null()
 _IS_NO_TRIP = _REFUNDED | _UNFLOWN | _IS_GUEST
+_ROUNDING = 0.05  # of the fares of a ticket's coupons
 _COLUMNS = [*packing.SCHEMA, "refunded", "unflown", "ticket_number", "ticket_total", "row"]
 
 
@@ -140,8 +141,13 @@ class Trips(Importer):
         last_coupon = pl.col("coupon_number").cast(pl.Int64, strict=False).replace_strict({2: 2, 3: 3, 4: 4}, default=1)
         coupons = pl.max_horizontal(pl.len().over(ticket), last_coupon.max().over(ticket))
         total, priced = _TOTAL.max().over(ticket), _FARE.sum().over(ticket)
+        # One fare on every coupon, adding up to more than the total, is the whole ticket's before its taxes.
+        is_repeated = (_FARE.n_unique().over(ticket) == 1) & (priced > total + _ROUNDING) & (total >= _FARE)
+        total = pl.when(is_repeated).then(_FARE).otherwise(total)
         share = (total - priced).clip(0) / (coupons - _FARE.count().over(ticket))
-        scaled = pl.when(~differs & (total > 0) & (priced > total + 0.05)).then(_FARE * total / priced).otherwise(_FARE)
+        scaled = (
+            pl.when(~differs & (total > 0) & (priced > total + _ROUNDING)).then(_FARE * total / priced).otherwise(_FARE)
+        )
         is_shared = scaled.ne_missing(_FARE) | _FARE.is_null()  # so the store shares it with other files' coupons too
         part = part.with_columns(fare=scaled.fill_null(share), ticket_total=pl.when(is_shared).then(total))
         return self._without(part, _FARE.is_null() & ~_IS_NO_TRIP, "ticket_total", "has no value on any coupon")

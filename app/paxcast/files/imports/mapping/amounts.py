@@ -4,10 +4,10 @@ import polars as pl
 
 from paxcast.data.validation import HIGHEST_DISCOUNT, TRIPS
 from paxcast.files.imports.fields import DISCOUNTS
-from paxcast.files.imports.mapping import headers
+from paxcast.files.imports.mapping import headers, hints
 from paxcast.files.imports.mapping.layout import Layout
 from paxcast.files.imports.mapping.sample import MOST, Sample, share
-from paxcast.files.imports.schemas import Kind, Reading
+from paxcast.files.imports.schemas import Kind
 from paxcast.files.imports.wording import quoted
 
 # Patterns for the words of a column's name.
@@ -15,10 +15,9 @@ _PAID = r"^(?!.*(?:tax|fee|total)).*(?:paid|charged|bezahlt|pay[eé]\b|实付|�
 _PRICE = r"fare|price|amount|amt|revenue|net|paid|charge|cost|value|final|preis|betrag|prix|montant|价|金额|票款"
 _NOT_A_FARE = r"tax|\bvat\b|fee|base|commission|surcharge|refund|discount|points|miles|税"
 _PER_COUPON = r"coupon|cpn|segment|prorat|leg"
-_TICKET = r"ticket|tkt|\bdoc|pnr|locator|\border|booking (?:ref|id|n)|票号|订单"
 
 
-def review(layout: Layout, sample: Sample, _: Reading) -> None:
+def review(layout: Layout, sample: Sample) -> None:
     if layout.kind != Kind.TRIPS:
         return
     # An export has every field under its own name, and needs no second look.
@@ -65,7 +64,7 @@ def _fare_is_each_coupons_own(layout: Layout, sample: Sample) -> None:
     if "ticket_total" in positions or "passenger_id" not in positions or headers.says(layout.header[at], _PER_COUPON):
         return
     references = [
-        other for other in (*layout.leftovers, *layout.left_out) if headers.says(layout.header[other], _TICKET)
+        other for other in (*layout.leftovers, *layout.left_out) if headers.says(layout.header[other], hints.BOOKING)
     ]
     references = [positions["ticket_number"]] if "ticket_number" in positions else references
     tickets = {
@@ -140,10 +139,14 @@ def _is_taken_off(layout: Layout, sample: Sample, field: str, shares: pl.Series,
     if in_percent and field == "discount":  # a bare 85, 8.5 or 20 may be a percentage, tenths or money
         return None
     shares = shares.filter(fares > 0).drop_nulls()  # these trips were not free
-    if shares.is_empty() or (shares >= 1).any() or headers.says(layout.header[at], "折|ratio|factor"):
+    if (
+        shares.is_empty()
+        or (shares >= 1).sum() > (shares == 0).sum()
+        or headers.says(layout.header[at], "折|ratio|factor")
+    ):
         return False
-    if not layout.has_own_name(field):
+    if not layout.has_own_name(field) or share(shares == 0) > 1 - MOST:
         return None
     # Under the field's own name it is the part paid, unless nearly nothing would have been.
-    is_small = (shares <= (0.5 if len(shares) > 2 or (shares == 0).any() else 0.25)).all()
+    is_small = (shares <= (0.5 if len(shares) > 2 else 0.25)).all()
     return None if is_small else False

@@ -4,13 +4,12 @@ from datetime import time
 
 import polars as pl
 
-from paxcast.files.imports.mapping import headers, rivals
+from paxcast.files.imports.mapping import headers, hints, rivals
 from paxcast.files.imports.mapping.layout import Layout
 from paxcast.files.imports.mapping.sample import MOST, Sample, share
 from paxcast.files.imports.schemas import Kind, Reading, translations
 from paxcast_models.errors import Remedy
 
-_SERIES = ("service", "origin", "destination", "route", "cabin", "fare_class")
 _MOST_SEATS = 3000  # no train or aircraft has more
 _CHEAPEST_SEAT = 5  # in any currency
 _LONGEST_FLIGHT, _END_OF_NIGHT = time(18), time(5)
@@ -19,7 +18,7 @@ _LONGEST_FLIGHT, _END_OF_NIGHT = time(18), time(5)
 def review(layout: Layout, sample: Sample, reading: Reading) -> None:
     checks = {
         "cumulative_sales": [_sales_are_seats],
-        "capacity": [_capacity_is_not_seats_left] if layout.kind == Kind.SALES else [],
+        "capacity": [_capacity_is_not_seats_left] if layout.kind != Kind.TIMETABLE else [],
         "seats": [_seats_are_each_rows_own, _seats_are_not_running_totals],
         "passenger_id": [_ids_are_people] if layout.kind == Kind.TRIPS else [],
         "departure_time": [_times_are_not_durations],
@@ -35,8 +34,7 @@ def review(layout: Layout, sample: Sample, reading: Reading) -> None:
 
 def _group(layout: Layout, sample: Sample, *fields: str) -> pl.Series:
     """A number for the rows that agree in their series and in `fields`."""
-    columns = [at for field, at in layout.positions.items() if field in (*_SERIES, *fields)]
-    return sample.group(*columns, *(at for field in fields for at in layout.split_dates.get(field, ())))
+    return sample.group(*layout.series_columns(*fields))
 
 
 def _sales_are_seats(layout: Layout, sample: Sample, at: int) -> None:
@@ -48,6 +46,7 @@ def _sales_are_seats(layout: Layout, sample: Sample, at: int) -> None:
     others = (
         [candidate.position for candidate in named.get("cumulative_sales", ())] if is_explicit else layout.leftovers
     )
+    others = [other for other in others if hints.may_count_seats(layout.header[other])]
     others = [other for other in others if sample.fit(other, "seats") >= MOST]
     if is_explicit and not others:
         return
@@ -77,19 +76,16 @@ def _is_price(ratios: pl.Series) -> bool:
 
 def _capacity_is_not_seats_left(layout: Layout, sample: Sample, at: int) -> None:
     """Capacity stays as it is while seats sell. Seats left fall by as many."""
-    stays = falls = 0
+    rows = pl.DataFrame({"left": sample.values(at, "capacity")})
     if "cumulative_sales" in layout.positions:
-        rows = pl.DataFrame(
-            {
-                "series": _group(layout, sample),
-                "seats": sample.values(at, "capacity"),
-                "sold": sample.values(layout.positions["cumulative_sales"], "cumulative_sales"),
-            }
-        )
-        steps = rows.select(pl.col("seats", "sold").diff().over("series")).filter(pl.col("sold") != 0)
-        stays, falls = steps.select(
-            stays=(pl.col("seats") == 0).sum(), falls=(pl.col("seats") == -pl.col("sold")).sum()
-        ).row(0)
+        sold = sample.values(layout.positions["cumulative_sales"], "cumulative_sales")
+        steps = rows.with_columns(sold=sold).select(pl.all().diff().over(pl.lit(_group(layout, sample))))
+    else:  # each row of a log sells its own seats
+        seats = pl.lit(sample.values(layout.positions["seats"], "seats")) if "seats" in layout.positions else pl.lit(1)
+        departure = pl.lit(_group(layout, sample, "departure_date"))
+        steps = rows.select(pl.col("left").diff().over(departure), sold=seats)
+    steps = steps.filter(pl.col("sold") != 0)
+    stays, falls = int((steps["left"] == 0).sum()), int((steps["left"] == -steps["sold"]).sum())
     has_two_meanings = headers.says(layout.header[at], "可售")
     if falls > stays and has_two_meanings:
         layout.assign("seats_left", at)
@@ -97,7 +93,9 @@ def _capacity_is_not_seats_left(layout: Layout, sample: Sample, at: int) -> None
         layout.ask(
             at,
             "may be the seats still unsold, not the capacity",
-            layout.remedy("If it is, say so", at, "seats_left"),
+            layout.remedy("If it is, say so", at, "seats_left")
+            if layout.kind == Kind.SALES and not layout.days
+            else layout.remedy("If it is, leave it out", at),
             layout.remedy("If it is the capacity, say so", at, "capacity"),
         )
 
@@ -114,7 +112,8 @@ def _seats_are_each_rows_own(layout: Layout, sample: Sample, at: int) -> None:
     alike = parties()
     if not (alike["len"] > 1).any():
         return
-    is_repeated = share(alike["len"] % alike["seats"] == 0) >= MOST
+    # Under the field's own name, a party or two that are alike by chance are no reason to ask.
+    is_repeated = share(alike["len"] % alike["seats"] == 0) >= MOST and alike.height > 2 * layout.has_own_name("seats")
     for reference in (*layout.leftovers, *layout.left_out):
         booked = parties(reference)
         is_repeated |= sample.determines(reference, at) and share(booked["len"] == booked["seats"]) > 0.5
@@ -155,17 +154,19 @@ def _ids_are_people(layout: Layout, sample: Sample, at: int) -> None:
     if not rivals.is_position(at, sample):
         return
     is_first = sample.values(at, "seats") == 1
-    bookings = [
-        other for other in layout.leftovers if headers.says(layout.header[other], "pnr|locator|book|order|res|订单")
-    ]
+    bookings = [other for other in layout.leftovers if headers.says(layout.header[other], hints.BOOKING)]
     restarts = any(
         sample.text(other).filter(is_first).n_unique() == sample.text(other).n_unique() > 1 for other in bookings
     )
-    if restarts or headers.says(layout.header[at], r"^(?:passenger|pax) ?(?:no|number)$"):
+    ids = [other for other in layout.leftovers if other not in bookings and sample.matches(other, r"^\w*\d{4}\w*$")]
+    is_doubtful = ids or headers.says(layout.header[at], r"^(?:passenger|pax) ?(?:no|number)$")
+    if restarts or (is_doubtful and not layout.has_own_name("passenger_id")):
+        advice = "Name the column that stays with a person"
         layout.ask(
             at,
             "looks like each traveller's position in a booking, which would merge different people",
-            Remedy("Name the column that stays with a person", "map", "COLUMN=passenger_id"),
+            *[layout.remedy(advice, other, "passenger_id") for other in ids]
+            or [Remedy(advice, "map", "COLUMN=passenger_id")],
             layout.remedy("If it is this one, say so", at, "passenger_id"),
         )
 

@@ -19,6 +19,7 @@ _DAY_COLUMN = re.compile(rf"{_AROUND_DAY}(\d{{1,5}})(?:\.0)?{_AROUND_DAY}")
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$|[ _](?:in[ _])?(?:eur|usd|cny|rmb|gbp|chf|local)$")
 _CHANGES_MEANING = re.compile(r"000|\bk\b|thousand|cent|pence|daily|last|\bly\b|week|off|[千万分]|去年|当日")
 _DATE_PARTS = ("year|yr|yyyy|jahr|annee|年份?", "month|mon|mm|monat|mois|月份?", "dayofmonth|day|dd|tag|jour|日")
+_WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
 @dataclass(frozen=True, order=True)
@@ -40,14 +41,15 @@ def candidates(kind: Kind, names: dict[int, str]) -> dict[str, list[Candidate]]:
     return {field: sorted(columns.values()) for field, columns in found.items()}
 
 
-def split_dates(kind: Kind, names: dict[int, str]) -> dict[str, list[int]]:
-    """The columns of year, month and day, by the date that they make up. Alone, those names mean the departure."""
+def split_fields(kind: Kind, names: dict[int, str]) -> dict[str, list[int]]:
+    """The columns that together make up a field: a date's year, month and day, or the seven days of the week."""
     by_stem: dict[str, dict[int, int]] = defaultdict(dict)
     for position, name in names.items():
         for part, words in enumerate(_DATE_PARTS):
             if found := re.fullmatch(f"(.*?)(?:date)?(?:{words})|(?:{words})of(.+)", plain(name)):
                 by_stem[found[1] or found[2] or "departure"].setdefault(part, position)
-    return {
+    week = [at for day in _WEEK for at, name in names.items() if re.fullmatch(rf"{day}(?:\w*day)?", plain(name))]
+    return ({"weekdays": week} if len(week) == len(_WEEK) else {}) | {
         field: [parts[part] for part in range(3)]
         for stem, parts in reversed(by_stem.items())
         if len(parts) == len(_DATE_PARTS)

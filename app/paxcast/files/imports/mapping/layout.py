@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from paxcast.files.imports.fields import SERIES
 from paxcast.files.imports.formats.blocks import Header
 from paxcast.files.imports.mapping import headers
 from paxcast.files.imports.schemas import Kind
@@ -20,7 +21,7 @@ class Layout:
     header: Header = ()
     positions: dict[str, int] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)
-    split_dates: dict[str, list[int]] = field(default_factory=dict)  # the columns of year, month and day
+    split_fields: dict[str, list[int]] = field(default_factory=dict)  # year, month and day, or the seven weekdays
     days: dict[int, str] = field(default_factory=dict)
     day_field: str = ""  # what those names are: "days_before" or "snapshot_date"
     mapped: set[str] = field(default_factory=set)  # the fields that the user chose
@@ -32,11 +33,11 @@ class Layout:
     @property
     def fields(self) -> set[str]:
         wide = [self.day_field, "cumulative_sales"] if self.days else []
-        return {*self.positions, *self.constants, *self.split_dates, *wide}
+        return {*self.positions, *self.constants, *self.split_fields, *wide}
 
     @property
     def used(self) -> set[int]:
-        return {*self.positions.values(), *self.days, *(at for parts in self.split_dates.values() for at in parts)}
+        return {*self.positions.values(), *self.days, *(at for parts in self.split_fields.values() for at in parts)}
 
     @property
     def leftovers(self) -> list[int]:
@@ -46,6 +47,11 @@ class Layout:
     @property
     def unused(self) -> list[str]:
         return [self.name(at) for at in sorted({*self.leftovers, *self.left_out}) if self.header[at]]
+
+    def series_columns(self, *fields: str) -> list[int]:
+        """Those of the series, and of these `fields`."""
+        whole = [at for name, at in self.positions.items() if name in (*SERIES, *fields)]
+        return whole + [at for name in fields for at in self.split_fields.get(name, ())]
 
     def is_guess(self, field: str) -> bool:
         """Whether Paxcast chose the field's column."""
@@ -62,15 +68,15 @@ class Layout:
 
     def column(self, field: str) -> str:
         """What to call a field's column in a message."""
-        if field in self.split_dates:
-            return " + ".join(map(self.name, self.split_dates[field]))
+        if field in self.split_fields:
+            return " + ".join(map(self.name, self.split_fields[field]))
         if field not in self.positions:
             return field
         return printable(self.header[self.positions[field]][:_LONGEST_NAME]) or self.name(self.positions[field])
 
     def describe(self) -> dict[str, str]:
         described = dict.fromkeys(self.constants, "(set)")
-        described |= {field: self.column(field) for field in (*self.positions, *self.split_dates)}
+        described |= {field: self.column(field) for field in (*self.positions, *self.split_fields)}
         if self.days:
             first, last = self.header[min(self.days)], self.header[max(self.days)]
             described["cumulative_sales"] = f"{len(self.days)} columns by {self.day_field}, {first} to {last}"
@@ -92,4 +98,4 @@ class Layout:
     def refuse_questions(self) -> None:
         if self.questions:
             doubts, remedies = zip(*self.questions.values(), strict=True)
-            raise Invalid("\n".join(doubts), *(remedy for choices in remedies for remedy in choices))
+            raise Invalid("\n".join(doubts), *dict.fromkeys(remedy for choices in remedies for remedy in choices))

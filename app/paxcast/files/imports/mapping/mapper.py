@@ -5,7 +5,7 @@ from collections import Counter
 
 from paxcast.files.imports.fields import DISCOUNTS, FIELDS, REQUIRED
 from paxcast.files.imports.formats.blocks import Header, HeaderScore
-from paxcast.files.imports.mapping import amounts, behaviour, headers, leftovers, rivals
+from paxcast.files.imports.mapping import amounts, behaviour, headers, hints, leftovers, rivals
 from paxcast.files.imports.mapping.layout import Layout
 from paxcast.files.imports.mapping.sample import MOST, Sample
 from paxcast.files.imports.schemas import Kind, Reading, pairs
@@ -18,6 +18,7 @@ _DEPARTURE_DAY = re.compile("final|(?:发车|起飞|出发)?当[天日]|[dj]")
 _COLLECTION_POINT = re.compile(
     r"(?:dcp|rrd|rd|snapshot|checkpoint|reading|point|week|wk|w|采集点)\d{1,3}|dcp(?:no|nbr|index|id)?"
 )
+_OF_ONE_DAY = ("cumulative_sales", "seats_left", "cumulative_revenue", "closed")
 # A field is not looked for once another gives the same fact.
 _GIVEN_BY = {
     "route": {"origin", "destination"},
@@ -44,7 +45,7 @@ class Mapper:
 
     def score(self, header: Header) -> HeaderScore:
         layout = self.lay_out(header)
-        return len(layout.positions) + len(layout.split_dates) + bool(layout.days), len(layout.used)
+        return len(layout.positions) + len(layout.split_fields) + bool(layout.days), len(layout.used)
 
     def knows(self, name: str) -> bool:
         is_day = self._kind == Kind.SALES and (headers.lead(name) is not None or dates.is_day(name[:100]))
@@ -63,8 +64,9 @@ class Mapper:
         if sample and not lacking(layout):
             if "departure_date" in layout.positions:
                 sample.keep_dated(layout.positions["departure_date"])
-            for review in (amounts.review, behaviour.review, leftovers.review):
-                review(layout, sample, self._reading)
+            amounts.review(layout, sample)
+            behaviour.review(layout, sample, self._reading)
+            leftovers.review(layout, sample)
         return layout
 
     def check(self, layout: Layout, sample: Sample) -> None:
@@ -97,7 +99,7 @@ class Mapper:
                     rivals.ask_which(layout, target, layout.positions[target], position)
 
     def _recognise(self, layout: Layout, free: dict[int, str], sample: Sample | None) -> None:
-        candidates, split_dates = headers.candidates(self._kind, free), headers.split_dates(self._kind, free)
+        candidates, split_fields = headers.candidates(self._kind, free), headers.split_fields(self._kind, free)
         totals = {candidate.position for candidate in candidates.get("ticket_total", ())}
         # A field that is set for every row comes last, to be compared with the file's own column if it has one.
         for field in sorted(self._fields, key=self._constants.__contains__):
@@ -108,8 +110,8 @@ class Mapper:
                 continue
             if field in self._constants:
                 found = [candidate for candidate in found if not (candidate.vagueness and field.endswith("_date"))]
-            if field in split_dates and all(candidate.vagueness for candidate in found):
-                layout.split_dates[field] = split_dates[field]
+            if field in split_fields and all(candidate.vagueness for candidate in found):
+                layout.split_fields[field] = split_fields[field]
             elif (position := rivals.choose(field, found, layout, sample)) is not None:
                 layout.positions[field] = position
                 del free[position]
@@ -161,8 +163,9 @@ def _find_days(layout: Layout, free: dict[int, str]) -> None:
     layout.days, layout.day_field = (
         (leads, "days_before") if len(leads) >= len(snapshots) else (snapshots, "snapshot_date")
     )
-    if layout.days and (total := layout.positions.pop("cumulative_sales", None)) is not None:
-        layout.questions.pop(total, None)  # a row's total, beside its days
+    for field in _OF_ONE_DAY if layout.days else ():  # beside the days, such as a row's total
+        if (position := layout.positions.pop(field, None)) is not None:
+            layout.questions.pop(position, None)
     for day, times in Counter(layout.days.values()).items():
         if times > 1:
             first, second, *_ = (position for position, other in layout.days.items() if other == day)
@@ -187,6 +190,11 @@ def _lack(layout: Layout, sample: Sample) -> Invalid:
     if dated := next((field for group in groups for field in group if field.endswith("_date")), None):
         with_dates = [position for position in layout.leftovers if sample.fit(position, dated) >= MOST]
         remedies += [layout.remedy(f"If this column holds {dated}, say so", at, dated) for at in with_dates[:3]]
+    if ("passenger_id",) in groups:
+        with_ids = [position for position in layout.leftovers if headers.says(header[position], hints.PERSON)]
+        remedies[:0] = [
+            layout.remedy("If this column names the passenger, say so", at, "passenger_id") for at in with_ids
+        ]
     return Invalid(
         f"No column was found for {'; '.join(map(' or '.join, groups))}. The file's columns are {listed(header)}.",
         *remedies,

@@ -1,5 +1,6 @@
 """Choosing among the columns whose names fit one field."""
 
+from paxcast.files.imports.fields import SERIES
 from paxcast.files.imports.mapping import headers
 from paxcast.files.imports.mapping.headers import Candidate
 from paxcast.files.imports.mapping.layout import Layout
@@ -7,7 +8,6 @@ from paxcast.files.imports.mapping.sample import Sample
 from paxcast.files.imports.schemas import Kind
 from paxcast.files.imports.wording import quoted
 
-_SERIES = ("service", "origin", "destination", "route", "cabin", "fare_class")
 _DECISIVE = (
     "departure_date",
     "days_before",
@@ -28,7 +28,7 @@ def choose(field: str, candidates: list[Candidate], layout: Layout, sample: Samp
     if not candidates:
         return None
     best, *others = candidates
-    for other in others if sample else ():
+    for other in others:
         if sample and _is_rival(field, best, other, layout, sample):
             ask_which(layout, field, best.position, other.position)
     return best.position
@@ -71,12 +71,12 @@ def _is_rival(field: str, best: Candidate, other: Candidate, layout: Layout, sam
     if field == "passenger_id":
         return not (sample.determines(first, second) and sample.determines(second, first))
     if (best.vagueness, best.rank) != (other.vagueness, other.rank):
-        is_decisive = field in _DECISIVE or (field in _SERIES and layout.kind != Kind.TRIPS)
+        is_decisive = field in _DECISIVE or (field in SERIES and layout.kind != Kind.TRIPS)
         has_own_name = headers.plain(layout.header[first]) == headers.plain(field)
         if has_own_name or best.vagueness < other.vagueness or not is_decisive:
             return False
         if best.vagueness and field.endswith("_date"):  # such as a date, and the arrival after it
             return False
-    if field in _SERIES:  # a code and a name, or a station and its city
+    if field in SERIES:  # a code and a name, or a station and its city
         return not sample.determines(first, second)
     return bool((sample.values(first, field) != sample.values(second, field)).any())

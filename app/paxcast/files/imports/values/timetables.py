@@ -51,7 +51,7 @@ def stops(text: str) -> str | None:
     """As A>B>C. A hyphen parts only codes, since many stations have one in their name."""
     if (written := words.name(text)) is None:
         return None
-    marks = ["-?>|→", r"[|;]", ",", " [-–] "] + ["-"] * bool(re.fullmatch(r"[A-Z0-9\u4e00-\u9fff-]+", written))
+    marks = ["-?>|→", r"[|;]", " [-–] ", ","] + ["-"] * bool(re.fullmatch(r"[A-Z0-9\u4e00-\u9fff-]+", written))
     mark = next((mark for mark in marks if re.search(mark, written)), ">")
     return ">".join(stop.strip() for stop in re.split(mark, written))
 
