@@ -23,7 +23,6 @@ _COUNTED = re.compile(
     r"(?i)(?<=\d)\s*(?:pax|seats?|tickets?|tkts?|passengers?|persons?|pers|people|bookings?|bkgs?|rooms?|pcs|units?|"
     r"pl[aä]tze|sitze|stk|stück|places?|plazas|posti|[张人座个位席名]|人次)\.?$"
 )
-HIGHEST_SHARE = 3.0
 _LARGEST_COUNT = 2**31 - 1  # what its column holds; far past any limit
 
 
