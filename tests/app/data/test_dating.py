@@ -65,14 +65,14 @@ def test_a_stray_observation_does_not_move_the_days_of_sales(db, departs, leads)
     observed = observed.unique(["departure_date", "days_before"])
     with db.write() as conn:
         sales.merge(conn, observed)
-        assert curves.span(conn) == (day(-70), AS_OF)
+        assert curves.latest_day(conn) == AS_OF
     assert curves.from_frame(observed)[1].latest_day() == AS_OF
 
 
 def test_a_mistyped_year_changes_no_forecast(api, client):
     api.load("sales", steady.curves().drop("seen", "capacity"))
     before = [client.get(path).json() for path in ("/v1/forecasts", "/v1/feeds")]
-    api.load("sales", f"service,departure_date,D-1,D-0\nG1,{day(360)},190,200")
+    api.load("sales", f"service,departure_date,D-1,D-0\nG1,{day(360)},190,200\nG1,{day(-3650)},190,200")
     assert [client.get(path).json() for path in ("/v1/forecasts", "/v1/feeds")] == before
     assert len(before[0]["results"]) == steady.LEAD
 

@@ -13,6 +13,7 @@ from paxcast.data.sales.schemas import Departures
 from paxcast.data.trips import histories
 from paxcast.data.trips import service as trips
 from paxcast.entry.tables import metadata
+from tests.conftest import run_queued
 
 GONE, DAY = "the-erased-one", date(2024, 3, 13)
 PEOPLE = pl.DataFrame({"passenger_id": [GONE, "other"]})
@@ -63,3 +64,11 @@ def test_no_import_brings_an_erased_passenger_back(conn):
     for stored in (histories.batches(conn), feature_rows.batches(conn)):
         assert pl.concat(stored)["passenger_id"].to_list() == ["other"]
     assert GONE not in everything(conn)
+
+
+def test_nor_does_an_upload_that_was_queued_before(api, db):
+    api.load("trips", TRIPS, background=True)
+    with db.write() as conn:
+        erasure.erase(conn, GONE)
+    run_queued(db)
+    assert api.rows("trips", "passenger_id") == ["other"]

@@ -108,21 +108,16 @@ def from_frame(frame: pl.DataFrame) -> tuple[pl.DataFrame, Curves]:
     return names, _curves(ids, dates, np.zeros(len(ids), bool), matrices)
 
 
-def span(conn: sa.Connection) -> tuple[date, date] | None:
-    """The day on which the first curves end, and the latest day with sales. Stray dates move neither."""
+def latest_day(conn: sa.Connection) -> date | None:
+    """The last day of the body of the sales, which is the default `as_of`. Stray observations may come after it."""
 
-    def find() -> tuple[date, date] | None:
+    def find() -> date | None:
         day = tables.curves.c.last_observed
         counted = sa.select(day, sa.func.count().label("curves")).group_by(day)
-        return dating.stored_span(conn, counted, changes.last_possible_day(conn, "sales"))
+        days = dating.stored_span(conn, counted, changes.last_possible_day(conn, "sales"))
+        return days[1] if days else None
 
-    return remember(conn, "span of sales", (revisions.stamp(conn, "sales"), clock.today()), find)
-
-
-def latest_day(conn: sa.Connection) -> date | None:
-    """The default `as_of`. Curves may hold stray observations after it."""
-    days = span(conn)
-    return days and days[1]
+    return remember(conn, "latest day of sales", (revisions.stamp(conn, "sales"), clock.today()), find)
 
 
 def last_observations(conn: sa.Connection, departures: pl.DataFrame) -> pl.DataFrame:

@@ -64,14 +64,6 @@ def find(
     return bulk.read(conn, select.order_by(series.c.id))
 
 
-def require(conn: sa.Connection, wanted: SeriesFilter) -> pl.DataFrame:
-    """As `find`, but names that match no series are an error."""
-    found = find(conn, wanted)
-    if found.is_empty() and wanted.given_names:
-        raise no_such(find(conn), wanted)
-    return found
-
-
 def no_such(known: pl.DataFrame, wanted: SeriesFilter) -> NotFound:
     """The error for names that match none of the `known` series. It points at the first name that fails."""
     asked = []
