@@ -12,12 +12,14 @@ from paxcast.revenue.forecasts.backtests import BACKTEST
 from paxcast.revenue.forecasts.issued import service as issued
 from paxcast.revenue.forecasts.service import REFRESH
 from paxcast.revenue.forecasts.training import TRAINING
+from paxcast.revenue.limits import service as limits
 
 _ALL: list[JobKind[Any]] = [
     IMPORT,
     refit.JOB,
     TRAINING,
     REFRESH,
+    limits.REFRESH,
     BACKTEST,
     alerts.JOB,
     issued.JOB,

@@ -15,7 +15,7 @@ from paxcast_models.demand import ladders
 from paxcast_models.demand.history import History
 
 LEAST_HISTORY = 14  # past departures of a train
-MAX_LEGS, MAX_PRODUCTS = 40, 2000  # of one departure
+MAX_LEGS, MAX_PRODUCTS, MAX_SEATS = 40, 2000, 10_000  # of one departure
 
 
 class Obstacle(StrEnum):
@@ -37,7 +37,7 @@ class Products:
     """
 
     def __init__(self, curves: Curves, origin: int, overrides: pl.DataFrame | None = None) -> None:
-        """`overrides` has series_id, departure_date, an analyst's final sales (`override`) and the model's (`mean`)."""
+        """`overrides` has series_id, departure_date and `override`: an analyst's figure for the final sales."""
         asked = ~np.array([member.sponsor_only for member in curves.members], bool)
         ahead = np.flatnonzero((curves.day[:-1] > origin) & asked[curves.series[:-1]])
         cases = Cases(curves, ahead, np.full(len(ahead), origin))
@@ -58,7 +58,8 @@ class Products:
         capacity = cases.legs.largest(curves.seats(cases.departure, np.minimum(self.days_before, curves.leads - 1)))
         self.leg_seats_left = (capacity - cases.legs.total(cases.sold)).clip(0)  # (legs,), as numbered in `cases.legs`
         self.seats_left = cases.legs.tightest(self.leg_seats_left)
-        self.too_large = (np.bincount(self.train)[self.train] > MAX_PRODUCTS) | self.any(self.stops[:, 1] > MAX_LEGS)
+        is_large = (self.stops[:, 1] > MAX_LEGS) | (cases.legs.busiest(capacity) > MAX_SEATS)
+        self.too_large = self.any(is_large) | (np.bincount(self.train)[self.train] > MAX_PRODUCTS)
 
         # Demand is learned only where a limit can come of it.
         self.by_day = np.zeros((len(cases), curves.leads))  # by lead
@@ -108,23 +109,22 @@ class Products:
         }
 
     def _override(self, overrides: pl.DataFrame) -> None:
-        """Demand becomes the analyst's pickup, plus the demand that the model expected to be turned away.
+        """Demand becomes the analyst's pickup, plus the demand that would not have found a seat.
 
-        An analyst who expects less than the model does shrinks that excess in proportion.
+        An analyst who expects less than would have found one shrinks that excess in proportion.
         """
-        keys = pl.DataFrame({"series_id": self.curves.ids[self.cases.series], "departure_date": self.cases.day})
-        found = keys.cast({"departure_date": pl.Date}).with_row_index().join(overrides, on=keys.columns)
-        at = found["index"].to_numpy()
-        wanted, expected = (np.fmax(found[name].to_numpy() - self.cases.sold[at], 0) for name in ("override", "mean"))
-        demand, days = self.by_day[at].sum(axis=1), np.arange(self.curves.leads) < self.days_before[at, None]
-        mean = (wanted + (demand - expected).clip(0) * np.minimum((wanted + 1) / (expected + 1), 1)) * (
-            self.fare[at] >= 0
-        )
-        shape = self.by_day[at] + 1e-6 * days
-        self.by_day[at] = shape * (mean / shape.sum(axis=1))[:, None]
-        scale = (mean + 1) / (demand + 1)
-        self.deviation[at] *= np.sqrt(scale)
-        self.shared_deviation[at] *= np.sqrt(scale)
+        cases, legs, demand = self.cases, self.cases.legs, self.by_day.sum(axis=1)
+        keys = pl.DataFrame({"series_id": self.curves.ids[cases.series], "departure_date": cases.day})
+        found = keys.cast({"departure_date": pl.Date}).join(overrides, keys.columns, "left", maintain_order="left")
+        pickup = (found["override"].to_numpy() - cases.sold).clip(0)
+        seated = demand * np.fmin(legs.tightest(self.leg_seats_left / (legs.total(demand) + 1e-9)), 1)
+        mean = pickup + (demand - seated) * np.minimum((pickup + 1) / (seated + 1), 1)
+
+        at = np.flatnonzero(~np.isnan(mean + self.fare))
+        shape = self.by_day[at] + 1e-6 * (np.arange(self.curves.leads) < self.days_before[at, None])
+        self.by_day[at] = shape * (mean[at] / shape.sum(axis=1))[:, None]
+        for deviation in self.deviation, self.shared_deviation:
+            deviation[at] *= np.sqrt((mean[at] + 1) / (demand[at] + 1))
 
     def _climb_ladders(self) -> None:
         """Where fares have no fences, give each class its marginal revenue and the customers that opening it adds."""

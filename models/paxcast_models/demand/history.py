@@ -83,15 +83,7 @@ class History:
         return departure, self._demand(row, column, np.zeros(len(row), int), curves.finals[departure]).lost
 
     def _demand(self, row: np.ndarray, column: np.ndarray, lead: np.ndarray, sold: np.ndarray) -> Demand:
-        frat5 = np.full(len(self.series), np.nan)
-        np.fmax.at(frat5, self.row, self.cases.curves.frat5[self.cases.departure])
-        pooled, shares, found = np.arange(len(self.series)), np.ones(len(self.series)), []
-        for rows in (rows for rows in self._journeys if frat5[rows[-1]] > 1):
-            willing = ladders.willing(self._fares[rows] / self._fares[rows[-1]], frat5[rows[-1]])
-            pooled[rows], shares[rows] = rows[-1], np.diff(willing, prepend=0)
-            found.append((rows, willing))
-        model = Unconstrained(ladders.pool(self.days, found) if found else self.days)
-
+        model, pooled, shares = self._fitted
         has_past = self.cases.curves.learnable[self._past].any(axis=1)[pooled[row]]
         share, together = np.where(has_past, shares[row], np.nan), groups(pooled[row], column)
         whole = model.demand(pooled[row], column, lead, np.bincount(together, sold)[together])
@@ -108,6 +100,18 @@ class History:
         """Whether the sales of each case's journey show fares without fences."""
         found = [rows for rows in self._journeys if ladders.looks_like_ladder(self.days, rows)]
         return np.isin(self.row, np.concatenate([[], *found]))
+
+    @cached_property
+    def _fitted(self) -> tuple[Unconstrained, np.ndarray, np.ndarray]:
+        """The model; and for each row, the row in which its ladder is pooled and its share of those customers."""
+        frat5 = np.full(len(self.series), np.nan)
+        np.fmax.at(frat5, self.row, self.cases.curves.frat5[self.cases.departure])
+        pooled, shares, found = np.arange(len(self.series)), np.ones(len(self.series)), []
+        for rows in (rows for rows in self._journeys if frat5[rows[-1]] > 1):
+            willing = ladders.willing(self._fares[rows] / self._fares[rows[-1]], frat5[rows[-1]])
+            pooled[rows], shares[rows] = rows[-1], np.diff(willing, prepend=0)
+            found.append((rows, willing))
+        return Unconstrained(ladders.pool(self.days, found) if found else self.days), pooled, shares
 
     @cached_property
     def _fares(self) -> np.ndarray:

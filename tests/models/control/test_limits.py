@@ -76,7 +76,7 @@ def test_an_override_of_the_dearest_class_moves_the_seats_kept_for_it():
     curves = train().curves()
 
     def kept(**override):
-        given = pl.DataFrame({"series_id": 0, "departure_date": END + timedelta(9), "mean": 12.0, **override})
+        given = pl.DataFrame({"series_id": 0, "departure_date": END + timedelta(9), **override})
         rows = booking_limits(curves, TODAY, overrides=given if override else None).products
         return rows.filter(days_before=9, series_id=1)["kept"].item()
 

@@ -69,12 +69,16 @@ def show(rows: "pl.DataFrame", out: Path | None, what: str, used: "Context", *co
     """Write `out`, or else print the first rows with those of `columns` that hold anything."""
     if out:
         return write(rows, out, what, used)
+    print_rows(rows, what, used.as_of, *columns)
+    return _remark_on_model(used)
+
+
+def print_rows(rows: "pl.DataFrame", what: str, as_of: date, *columns: str) -> None:
     first = rows.head(SHOWN_ROWS)
     filled = [name for name in columns if any(value not in (None, "") for value in first[name])]
     print_table(cast("list[BaseModel]", [SimpleNamespace(**row) for row in first.to_dicts()]), *filled)
     more = f" These are the first {SHOWN_ROWS}; --out writes them all." if rows.height > SHOWN_ROWS else ""
-    typer.echo(f"{rows.height:,} {what} as of {used.as_of}.{more}")
-    return _remark_on_model(used)
+    typer.echo(f"{rows.height:,} {what} as of {as_of}.{more}")
 
 
 def split(text: str) -> list[str]:

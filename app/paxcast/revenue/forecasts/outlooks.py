@@ -138,8 +138,11 @@ def _busiest_on_the_way(loaded: Loaded, running: pl.DataFrame, legs: pl.DataFram
     return on_legs.group_by("departure").agg(pl.col("load_factor").max())
 
 
-def _named_legs(loaded: Loaded, legs: pl.DataFrame) -> pl.DataFrame:
-    """Stops are spelt as in the sales. `cabin` is empty where the cabins share their seats."""
+def with_stops(loaded: Loaded, legs: pl.DataFrame) -> pl.DataFrame:
+    """Add the `origin`, `destination` and `cabin` of the `leg` of each open departure.
+
+    Stops are spelt as in the sales. `cabin` is empty where the cabins share their seats.
+    """
     names, departures = loaded.shard.names, loaded.departures
     stops = loaded.timetable.select(
         "stops",
@@ -160,9 +163,11 @@ def _named_legs(loaded: Loaded, legs: pl.DataFrame) -> pl.DataFrame:
         name: pl.coalesce(pl.col("stops").list.get(pl.col("leg") + step, null_on_oob=True).replace(spelt), name)
         for step, name in enumerate(("origin", "destination"))
     }
-    rows = (
-        legs.join(stops, on=DEPARTURE).join(cabins, on="series_id").with_columns(_load_factor(), position="leg", **ends)
-    )
+    return legs.join(stops, on=DEPARTURE).join(cabins, on="series_id").with_columns(**ends)
+
+
+def _named_legs(loaded: Loaded, legs: pl.DataFrame) -> pl.DataFrame:
+    rows = with_stops(loaded, legs).with_columns(_load_factor(), position="leg")
     fullest_first = rows.sort(
         "load_factor", "forecast", "sales_in_hand", -pl.col("leg"), descending=True, nulls_last=True
     )

@@ -158,7 +158,7 @@ def store(conn: Connection, refresh: Refresh) -> None:
 
 def _stamps(output: Output, used: Context, wanted: Sequence[Market], extra: pl.DataFrame) -> dict[str, str]:
     """By market name: text that changes with anything that its results depend on."""
-    common = used.stamp if output.uses_model else used.day_stamp
+    common = used.stamp if output.uses_model else f"{used.day_stamp} {used.model_version}"  # rows name it
     stamps = {market.name: f"{common} {market.stamp}" for market in wanted}
     if extra.height:
         name_of = {series_id: market.name for market in wanted for series_id in market.own}

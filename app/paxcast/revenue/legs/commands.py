@@ -25,8 +25,9 @@ def legs(
     """The load, forecast and chance of selling out on each leg of every open departure."""
     from paxcast.revenue.legs.schemas import LegFilter
     from paxcast.revenue.legs.service import find
+    from paxcast.revenue.limits.service import REFRESH
 
     wanted = asked(LegFilter, ctx)
-    with current(wanted) as (conn, used):
+    with current(wanted, REFRESH) as (conn, used):
         rows = find(conn, wanted)
     show(rows, out, "legs", used, *rows.drop("position", "load_factor").columns)

@@ -7,6 +7,8 @@ from paxcast.data.sales import series
 from paxcast.revenue.forecasts import context, markets, results
 from paxcast.revenue.forecasts.outlooks import FORECASTS
 from paxcast.revenue.legs.schemas import Leg, LegFilter
+from paxcast.revenue.limits.outputs import LIMITS
+from paxcast.revenue.limits.schemas import LimitMethod
 
 
 def find(conn: Connection, wanted: LegFilter) -> pl.DataFrame:
@@ -24,5 +26,7 @@ def find(conn: Connection, wanted: LegFilter) -> pl.DataFrame:
         if rows.is_empty():  # no open leg has those stops: they may be misspelt
             roster.matching(wanted)
     rows = rows.filter(pl.col("departure_date").is_between(*wanted.span()), pl.col("busiest") | (not wanted.busiest))
-    rows = rows.with_columns(bid_price=pl.lit(None, pl.Float64))
+    prices = results.frame(conn, LIMITS[LimitMethod.AUTO], "bid prices", context.of(conn, used.as_of), their_markets)
+    prices = prices.select("departure_date", "bid_price", seats="inventory_id", position="leg")
+    rows = rows.join(prices, on=["seats", "departure_date", "position"], how="left")
     return rows.sort("service", "cabin", "departure_date", "position", "origin", "destination")[list(Leg.model_fields)]
