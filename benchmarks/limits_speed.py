@@ -1,7 +1,7 @@
 """A night's limits for every open departure, from sales in memory, against DAVN solved departure by departure.
 
-Both sides forecast demand and set limits for the same simulated trains, on one core. `limits_revenue.py` gives what each
-earns. Times grow in proportion to the services.
+Both sides forecast demand and set limits for the same simulated trains, on one core. `limits_revenue.py` gives what
+each earns. Times grow in proportion to the services.
 """
 
 import argparse

@@ -28,6 +28,7 @@ from paxcast.revenue.forecasts.issued import routes as issued
 from paxcast.revenue.forecasts.overrides import routes as overrides
 from paxcast.revenue.forecasts.totals import routes as totals
 from paxcast.revenue.legs import routes as legs
+from paxcast.revenue.limits import routes as limits
 
 ROUTERS = [  # tried in this order, so the busiest come first
     passengers.router,
@@ -38,6 +39,7 @@ ROUTERS = [  # tried in this order, so the busiest come first
     departures.router,
     totals.router,
     legs.router,
+    limits.router,
     issued.router,
     overrides.router,
     alerts.router,

@@ -29,6 +29,7 @@ from paxcast.revenue.forecasts.departures import commands as departures
 from paxcast.revenue.forecasts.overrides import commands as overrides
 from paxcast.revenue.forecasts.totals import commands as totals
 from paxcast.revenue.legs import commands as legs
+from paxcast.revenue.limits import commands as limits
 from paxcast_models.errors import PaxcastError, Remedy
 
 app = typer.Typer(
@@ -44,10 +45,11 @@ app.command()(demo.demo)
 app.command()(serving(forecasts.forecast))
 app.command()(serving(totals.totals))
 app.command()(serving(legs.legs))
+app.command()(serving(limits.limits))
 app.command()(serving(departures.departures))
 app.command()(forecasts.backtest)
 app.command()(forecasts.borrow)
-train.command("forecasts")(forecasts.train)
+train.command("forecasts")(limits.then_refresh(forecasts.train))
 app.command()(serving(passengers.classify))
 app.command()(serving(passengers.prospects))
 app.command()(passengers.experiments)

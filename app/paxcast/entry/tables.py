@@ -19,6 +19,7 @@ from paxcast.revenue.alerts import tables as alerts
 from paxcast.revenue.forecasts import tables as forecasts
 from paxcast.revenue.forecasts.issued import tables as issued
 from paxcast.revenue.forecasts.overrides import tables as overrides
+from paxcast.revenue.limits import tables as limits
 
 __all__ = [
     "alerts",
@@ -32,6 +33,7 @@ __all__ = [
     "imports",
     "issued",
     "jobs",
+    "limits",
     "metadata",
     "overrides",
     "passengers",

@@ -56,7 +56,10 @@ def reason() -> pl.Expr:
             ),
         ),
         (value < 0, pl.format("Closed: {} loses money.", worth)),
-        (value < pl.col("bid_price"), pl.format("Closed: {} is below the bid price of {}. {}", worth, price, keeps)),
+        (
+            (state == LimitStatus.CLOSED.value) & (value < pl.col("bid_price")),
+            pl.format("Closed: {} is below the bid price of {}. {}", worth, price, keeps),
+        ),
         (pl.lit(True), keeps),
     )
     doubt = pl.when(~pl.col("demand_known") & (pl.col("seats_left") > 0)).then(
