@@ -27,8 +27,9 @@ def test_the_demo_prints_examples_that_work_and_leaves_nothing_behind(deployment
 
     examples = re.findall(r"curl .*", welcome.replace("\\\n", ""))
     answers = [json.loads(subprocess.check_output(example, shell=True))["results"] for example in examples]
-    assert [len(results) for results in answers] == [3, 3, 3], welcome
+    assert [len(results) for results in answers] == [3, 3, 3, 3], welcome
     assert answers[0][0]["forecast"] > 0
+    assert answers[1][0]["expected_gain"] > 0
     with httpx2.Client(follow_redirects=True) as browser:
         assert "Sign out" in browser.get(re.search(r"signed in: +(\S+)", welcome)[1]).text
 

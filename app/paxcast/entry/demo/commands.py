@@ -40,6 +40,10 @@ How many tickets will the next departures sell?
 
   curl -H "Authorization: Bearer {key}" "{url}/v1/forecasts?service=SIM101&cabin=economy&limit=3"
 
+Which fares should close, and how many seats should be kept?
+
+  curl -H "Authorization: Bearer {key}" "{url}/v1/booking-limits/departures?limit=3"
+
 Who will be high-value in a year?
 
   curl -H "Authorization: Bearer {key}" "{url}/v1/prospects?limit=3"
