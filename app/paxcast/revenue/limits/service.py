@@ -60,10 +60,10 @@ def legs(conn: Connection, wanted: LimitFilter) -> pl.DataFrame:
 def with_bid_prices(rows: pl.DataFrame) -> pl.DataFrame:
     left = rows["seats_left"].to_numpy()
     prices = Prices(rows["points"].to_numpy().astype(float), rows["block"].to_numpy())
-    lists = (
-        pl.Series(prices.at(np.arange(1, left.max(initial=1) + 1)[None])).arr.to_list()
-    )
-    return rows.with_columns(bid_prices=pl.lit(lists).list.head(pl.col("seats_left")))[list(schemas.LegBidPrices.model_fields)]
+    lists = pl.Series(prices.at(np.arange(1, left.max(initial=1) + 1)[None])).arr.to_list()
+    return rows.with_columns(bid_prices=pl.lit(lists).list.head(pl.col("seats_left")))[
+        list(schemas.LegBidPrices.model_fields)
+    ]
 
 
 def table(conn: Connection, wanted: LimitFilter, which: LimitTable) -> Iterator[pl.DataFrame]:
