@@ -13,6 +13,7 @@ from paxcast.entry.console import routes as console
 from paxcast.entry.model_versions import routes as model_versions
 from paxcast.files.exports import routes as exports
 from paxcast.files.imports import routes as imports
+from paxcast.loyalty import bodies
 from paxcast.loyalty import routes as passengers
 from paxcast.loyalty.campaigns import routes as campaigns
 from paxcast.platform.auth import routes as auth
@@ -78,7 +79,7 @@ def _declare_shared_components(app: FastAPI) -> None:
     def openapi() -> dict[str, object]:
         document = generate()
         problem = problems.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
-        document["components"]["schemas"] |= problem.pop("$defs") | {"Problem": problem}
+        document["components"]["schemas"] |= problem.pop("$defs") | {"Problem": problem} | bodies.SCHEMAS
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         return document
 

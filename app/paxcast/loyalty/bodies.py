@@ -43,26 +43,29 @@ class Body(msgspec.Struct, forbid_unknown_fields=True):
 
 _decode = msgspec.json.Decoder(Body, strict=False).decode
 
+_REFERENCE = "#/components/schemas/{}".format
+SCHEMAS = {
+    "ClassifyRequest": {
+        "description": _SHAPE,
+        "type": "object",
+        "additionalProperties": False,
+        "properties": {
+            "passenger_ids": {"type": "array", "items": feature_rows.ID_SCHEMA},
+            "trips": {"type": "array", "items": {"$ref": _REFERENCE("TripRow")}},
+            "passengers": {"type": "array", "items": {"$ref": _REFERENCE("FeatureRow")}},
+            **Flagging.model_json_schema()["properties"],
+        },
+    },
+    "TripRow": {"type": "object", "description": "As for `POST /v1/trips`."},
+    "FeatureRow": feature_rows.ROW_SCHEMA,
+}
+"""The components of the OpenAPI document to which `OPENAPI` refers."""
+
 OPENAPI = {
     "required": True,
     "content": {
         "application/json": {
-            "schema": {
-                "title": "ClassifyRequest",
-                "description": _SHAPE,
-                "type": "object",
-                "additionalProperties": False,
-                "properties": {
-                    "passenger_ids": {"type": "array", "items": feature_rows.ID_SCHEMA},
-                    "trips": {
-                        "type": "array",
-                        "items": {"title": "TripRow", "type": "object"},
-                        "description": "As for `POST /v1/trips`.",
-                    },
-                    "passengers": {"type": "array", "items": feature_rows.ROW_SCHEMA},
-                    **Flagging.model_json_schema()["properties"],
-                },
-            },
+            "schema": {"$ref": _REFERENCE("ClassifyRequest")},
             "examples": {
                 "stored passengers": {"value": {"passenger_ids": ["SIM00000001", "SIM00000002"]}},
                 "trips": {"value": {"trips": [{"passenger_id": "A", "departure_date": "2025-06-02", "fare": 1250}]}},

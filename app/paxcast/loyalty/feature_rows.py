@@ -33,7 +33,6 @@ FeatureRow: Any = msgspec.defstruct(
 
 ID_SCHEMA = {"type": ["string", "integer"], "maxLength": LONGEST_ID}
 ROW_SCHEMA = {
-    "title": "FeatureRow",
     "type": "object",
     "required": ["passenger_id", *RFM],
     "additionalProperties": False,

@@ -42,7 +42,10 @@ class Ranking:
 
     def notes(self) -> list[str]:
         is_guess = self.query.list == "keep" and self.scorer.model.lapse_threshold == NOBODY
-        return [*self.scorer.all_notes(), *([_NO_LAPSE_MODEL] if is_guess else [])]
+        notes = [*self.scorer.all_notes(), *([_NO_LAPSE_MODEL] if is_guess else [])]
+        if self._aboard is not None and self._aboard.is_empty():
+            notes.append(f"Nobody is booked on {self.query.service} on {self.query.departure_date}.")
+        return notes
 
     def ids(self, offset: int = 0, limit: int | None = None) -> pl.Series:
         """A stretch of the list, by default all of it."""
@@ -83,8 +86,8 @@ class Ranking:
         conditions = [*self._conditions(stored.__getitem__), ~sa.exists().where(out == stored.passenger_id)]
         if self.query.reason:
             conditions.append(stored.reasons.icontains(self.query.reason, autoescape=True))
-        if (aboard := self._aboard()) is not None:
-            conditions.append(bulk.among(self.conn, aboard.to_frame(), stored.passenger_id))
+        if self._aboard is not None:
+            conditions.append(bulk.among(self.conn, self._aboard.to_frame(), stored.passenger_id))
         chosen = sa.select(stored.passenger_id, stored.chance).where(stored.run_id == self.scorer.run_id, *conditions)
         return chosen.order_by(stored[_ORDER[self.query.rank_by]].desc(), stored.passenger_id)
 
@@ -96,11 +99,12 @@ class Ranking:
             conditions.append(
                 pl.col("reasons").str.to_lowercase().str.contains(self.query.reason.lower(), literal=True)
             )
-        if (aboard := self._aboard()) is not None:
-            conditions.append(passenger.is_in(aboard.implode()))
+        if self._aboard is not None:
+            conditions.append(passenger.is_in(self._aboard.implode()))
         ranked = everyone.filter(conditions).sort(_ORDER[self.query.rank_by], descending=True, maintain_order=True)
         return ranked[: self.query.top]
 
+    @cached_property
     def _aboard(self) -> pl.Series | None:
         """Those who are booked on the query's service and date, if it names them."""
         day = self.query.departure_date

@@ -74,6 +74,7 @@ def test_a_list_may_be_narrowed_to_those_aboard(either, db):
     if either.kept:
         run_job(db, Scoring())
     assert listed(either, service="g1", departure_date=day) == [everyone[0], everyone[2]]
+    assert prospects(either, service="G2", departure_date=day)["notes"] == [f"Nobody is booked on G2 on {day}."]
     assert either.get("/v1/prospects", params={"service": "G1"}).status_code == 422
 
 
