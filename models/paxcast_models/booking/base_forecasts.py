@@ -4,12 +4,14 @@ import numpy as np
 
 from paxcast_models.booking import pickup
 from paxcast_models.booking.cases import Cases, Estimate
-from paxcast_models.booking.masked import Columns, count, first_known, mean, quantile, spread
+from paxcast_models.booking.masked import Columns, count, first_known, grown, log_ratio, mean, quantile, spread
+from paxcast_models.booking.seasons import YEAR
 
 QUARTER = 84  # departures
 BLEND = {"similar": 0.7, "regression": 0.1, "weekday_chain": 0.1, "three_week_chain": 0.1}
 
 _RECENCY_DAYS = 15  # in `similar_lately`, a departure this old has a quarter of its weight
+_SEASON_REPEATS = 0.7  # the share of last year's lift that is expected again
 _WEEKDAY_PRIOR = 2  # tickets added to both sides of a weekday's factor
 
 # The likely error is a weighted sum. Its weights were chosen on simulated, rail, air and hotel curves.
@@ -19,7 +21,7 @@ _PER_PICKUP = 0.06  # the pickup itself,
 _PER_PICKUP_IF_NEW = 0.3  # and this much more of it, divided by the number of past departures
 _PER_DISAGREEMENT = 0.3  # the spread of the base forecasts
 _PER_SWING = 0.12  # the departure's best recent day less its worst
-_PICKUP_AS_SPREAD = 0.1  # with the spread of finals, stands in where no past curve reaches the lead
+_PER_FINAL_SPREAD = 0.8  # where no past curve reaches the lead: the spread of the weekday's finals, in place of most
 
 
 def base_forecasts(cases: Cases, similar: Estimate) -> Columns:
@@ -47,10 +49,22 @@ def base_forecasts(cases: Cases, similar: Estimate) -> Columns:
     return found | {"weekday_three_week_chain": found["three_week_chain"] * (on_weekday / on_any_day)}
 
 
-def blend(bases: Columns) -> tuple[np.ndarray, np.ndarray]:
+def blend(cases: Cases, bases: Columns) -> tuple[np.ndarray, np.ndarray]:
     """The blended pickup (cases,), and where it rests on past finals since no past curve reaches the lead."""
     blended = np.sum([weight * bases[name] for name, weight in BLEND.items()], axis=0)
-    return first_known(blended, np.maximum(bases["weekday_chain"], bases["weekday_final"])), np.isnan(blended)
+    from_finals = np.isnan(blended)
+    if from_finals.any():
+        beyond = cases.where(from_finals)
+        blended[from_finals] = np.maximum(bases["weekday_chain"][from_finals], _usual_final(beyond) - beyond.in_hand)
+    return blended, from_finals
+
+
+def _usual_final(cases: Cases) -> np.ndarray:
+    """Halfway between the weekday's latest finals, and its finals over the year as raised by last year's season."""
+    weekly, then = cases.finals(cases.same_weekday(52)), cases.finals(cases.counterpart_week)
+    lifts = [log_ratio(then[3], mean(weekly)), log_ratio(mean(then), mean(cases.finals(cases.recent(YEAR))))]
+    in_season = grown(mean(weekly), _SEASON_REPEATS * first_known(mean(np.array(lifts)), 0.0))
+    return np.asarray((mean(weekly[:8]) + np.maximum(in_season, 0)) / 2)
 
 
 def likely_error(cases: Cases, similar: Estimate, bases: Columns, blended: np.ndarray, swing: np.ndarray) -> np.ndarray:
@@ -58,10 +72,9 @@ def likely_error(cases: Cases, similar: Estimate, bases: Columns, blended: np.nd
     neighbours, finals, size = cases.pickups(similar.used), cases.finals(cases.recent(QUARTER)), np.abs(blended)
     among_similar = mean(np.abs(neighbours - mean(neighbours, similar.weights)), similar.weights)
     past_spread = (among_similar + spread(cases.pickups(cases.recent(28)))) / 2
-    past_spread = first_known(past_spread, spread(finals) + _PICKUP_AS_SPREAD * size)
-    per_pickup = _PER_PICKUP + _PER_PICKUP_IF_NEW / np.maximum(count(finals), 1)
-    usual = _PER_PAST_SPREAD * past_spread + _PER_COUNTING_NOISE * np.sqrt(size + 1) + per_pickup * size
+    noise = _PER_COUNTING_NOISE * np.sqrt(size + 1) + _PER_PICKUP_IF_NEW / np.maximum(count(finals), 1) * size
 
     compared = np.array([bases[name] for name in (*BLEND, "one_week_chain", "two_day_chain", "weekday_median")])
     erratic = _PER_DISAGREEMENT * first_known(spread(compared), 0.0) + _PER_SWING * first_known(swing, 0.0)
-    return np.asarray(usual + erratic)
+    from_finals = np.hypot(noise, _PER_FINAL_SPREAD * spread(cases.finals(cases.same_weekday(26))))
+    return first_known(noise + _PER_PAST_SPREAD * past_spread + _PER_PICKUP * size + erratic, from_finals)

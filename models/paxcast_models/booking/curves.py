@@ -158,6 +158,11 @@ class Curves:
         return closed_days(load_factors(self.legs, last_seen, self.capacity), self._stated_closed)
 
     @cached_property
+    def last_closed(self) -> np.ndarray:
+        """The shortest lead at which each departure was closed; infinite if it never was."""
+        return np.where(self.closed.any(axis=0), self.closed.argmax(axis=0), np.inf)
+
+    @cached_property
     def fall(self) -> np.ndarray:
         """The share of its highest sales that each departure had lost in the end."""
         return first_known(1 - ratio(self.finals, np.fmax.reduce(self.sales)), 0 * self.finals)

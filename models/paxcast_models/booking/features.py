@@ -96,7 +96,7 @@ class Features:
         similar, seats = similar_pickup(cases), Seats.of(cases)
         ceiling = seats.ceiling(cases) / cases.size
         bases = base_forecasts(cases, similar)
-        pickup, from_finals = blend(bases)
+        pickup, from_finals = blend(cases, bases)
         bases["share_of_route"] = siblings.share_of_route(cases, pickup)
         bases["at_yield"] = (np.nan if at_yield is None else at_yield) - cases.in_hand
         gaps, growths = pace.against_usual(cases)

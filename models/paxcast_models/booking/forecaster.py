@@ -26,6 +26,7 @@ class Forecast:
 
     tickets: np.ndarray  # (4, cases): the median, the mean, and the interval's two ends
     revenue: np.ndarray
+    unbounded: np.ndarray  # (cases,): the mean of tickets before seats were counted
     used: np.ndarray  # (n, cases): the past departures that it rests on
     weights: np.ndarray
 
@@ -64,7 +65,7 @@ class Forecaster:
         if method == AUTO:  # medians do not add up, and series that share seats must
             for band in (tickets, revenue):
                 band[MEDIAN] = np.where(cases.legs.shared, band[MEAN], band[MEDIAN])
-        return Forecast(_in_order(tickets), _in_order(revenue), found.used, found.weights)
+        return Forecast(_in_order(tickets), _in_order(revenue), unbounded[MEAN], found.used, found.weights)
 
     def _revenue(
         self, features: Features, method: str, level: float, tickets: np.ndarray, unbounded: np.ndarray
@@ -87,7 +88,7 @@ class Forecaster:
 def _within_seats(band: np.ndarray, features: Features, level: float) -> np.ndarray:
     """Raise a band of tickets where there are more seats than usual, and cut it to what its legs have left."""
     cases, seats = features.cases, features.seats
-    band = np.minimum(spill.with_more_seats(band, cases, seats, level), seats.ceiling(cases))
+    band = np.minimum(spill.with_more_seats(band, features, level), seats.ceiling(cases))
     pickup = band[MEAN] - cases.sold
     kept = masked.first_known(masked.ratio(seats.share_out(pickup), pickup), 1.0)
     return np.asarray(np.where(band > cases.sold, cases.sold + kept * (band - cases.sold), band))

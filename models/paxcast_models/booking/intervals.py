@@ -73,4 +73,4 @@ def _probability(logit: np.ndarray) -> np.ndarray:
 
 
 UNTRIED = Errors(np.tile(2 * PRIOR, (len(KNOTS), 1)), np.zeros(len(KNOTS)))
-"""For a method that is newer than the saved model."""
+"""For forecasts that no example shows: beyond every past curve, or by a method newer than the saved model."""

@@ -50,9 +50,10 @@ class Model:
         else:
             found = estimate(method, cases, features.guess)
             scale = error_scale(found.final, features.guess, features.scale)
-        errors, lead = self.errors.get(method, UNTRIED), cases.lead
-        ends = [errors.quantile((1 + side * level) / 2, lead) for side in (-1, 1)]
-        offsets = np.array([np.zeros(len(cases)), errors.mean(lead), *ends])
+        errors = self.errors.get(method, UNTRIED)
+        offsets = np.where(
+            features.from_finals, _offsets(UNTRIED, cases.lead, level), _offsets(errors, cases.lead, level)
+        )
         borrowed = np.hypot(BORROWED * scale, cases.size_error * (found.final - cases.in_hand))
         scale = np.where(cases.source == cases.series, scale, borrowed)
         band, floor = cases.restored(found.final + scale * offsets), capacity.floor(cases)
@@ -67,6 +68,12 @@ class Model:
             correction = self.pooled.predict(Rows(x, len(self.linear), features.cases.lead))
             final = final + np.where(features.from_finals, 0, correction) * features.scale
         return Estimate(final, features.similar.used, features.similar.weights)
+
+
+def _offsets(errors: Errors, lead: np.ndarray, level: float) -> np.ndarray:
+    """The band around a median of 0, in likely errors."""
+    ends = [errors.quantile((1 + side * level) / 2, lead) for side in (-1, 1)]
+    return np.array([np.zeros(len(lead)), errors.mean(lead), *ends])
 
 
 def fit_model(

@@ -8,14 +8,14 @@ from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import Curves
 from paxcast_models.booking.features import Features
 from paxcast_models.booking.forecaster import Forecast, Forecaster
-from paxcast_models.booking.spill import Spill
+from paxcast_models.booking.spill import Spill, SpillModel
 
 USUAL_WEEKS = 8
 _BAND = ["forecast", "mean", "low", "high"]
 _REVENUE_BAND = [f"revenue_{name}" for name in _BAND]
 SCHEMA = pl.Schema(
     dict.fromkeys(
-        ["series_id", "days_before", "sales_in_hand", "capacity", "sponsor_id", "lender_id", "past_departures"],
+        ["series_id", "days_before", "sales_in_hand", "capacity", "sponsor_id", "past_departures"],
         pl.Int64(),
     )
     | dict.fromkeys(["departure_date", "snapshot_date"], pl.Date())
@@ -40,19 +40,22 @@ def outlook_with_legs(
     curves: Curves, forecaster: Forecaster, origin: int, method: str, level: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The same, and a row for each leg. `leg` is the position of its first stop, and `series_id` any that uses it."""
-    rows, legs = [], []
+    rows, legs, spills = [], [], SpillModel(curves, origin)
     for cases in Cases.open_at(curves, origin).batches():
         features = Features.of(cases)
         found = forecaster.forecast(cases, features, method, level)
-        spill = Spill.of(cases, features.seats, found.mean)
+        spill = spills.predict(features, found.mean, found.unbounded)
         rows.append(_series_rows(features, found, spill))
         legs.append(_leg_rows(features, found, spill))
     return pl.concat(rows), pl.concat(legs)
 
 
 def describe(features: Features, found: Forecast) -> pl.DataFrame:
-    """The rows of `outlook` for the cases of `features`, in their order."""
-    return _series_rows(features, found, Spill.of(features.cases, features.seats, found.mean))
+    """The rows of `outlook` for the cases of `features`, which have one origin, in their order."""
+    cases = features.cases
+    return _series_rows(
+        features, found, SpillModel(cases.curves, cases.origin[0]).predict(features, found.mean, found.unbounded)
+    )
 
 
 def _series_rows(features: Features, found: Forecast, spill: Spill) -> pl.DataFrame:
@@ -74,7 +77,7 @@ def _series_rows(features: Features, found: Forecast, spill: Spill) -> pl.DataFr
         "sponsor_id": np.where(cases.source != cases.series, curves.ids[cases.source], np.nan),
         "past_departures": cases.own_history,
     }
-    return _frame(columns | {"lender_id": columns["sponsor_id"]}, SCHEMA)
+    return _frame(columns, SCHEMA)
 
 
 def _against_usual(cases: Cases) -> masked.Columns:

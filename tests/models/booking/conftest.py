@@ -1,6 +1,7 @@
 import pytest
 
 from paxcast_models.simulation import simulate_sales
+from tests.models.booking.making import TODAY, curves_of, fits
 
 
 @pytest.fixture(scope="package")
@@ -12,3 +13,8 @@ def priced():
 @pytest.fixture(scope="package")
 def market(priced):
     return priced.drop("fare", "cumulative_revenue")
+
+
+@pytest.fixture(scope="package")
+def fitted(market):
+    return fits(curves_of(market), [TODAY])[TODAY]

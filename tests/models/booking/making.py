@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from paxcast_models import metrics
 from paxcast_models.booking import backtest, forecaster
 from paxcast_models.booking.cases import Cases
 from paxcast_models.booking.curves import Curves, Series
@@ -14,6 +15,7 @@ from paxcast_models.simulation.world import END
 
 MONDAY = 20_094  # 2025-01-06
 TODAY = day_number(END)
+LEADS = 15
 NO_CALENDAR = Calendar()
 OBSERVED = pl.col("departure_date").cast(pl.Int32) - pl.col("days_before")
 _ = np.nan
@@ -52,13 +54,24 @@ def curves_of(rows, calendar=NO_CALENDAR, scheduled=None):
     return Curves(members, series, days, sales, capacity, calendar, scheduled=scheduled, **more)
 
 
+def market_of(demand, capacity=np.inf, **more):
+    """Curves as known TODAY, from daily requests (series, departures, LEADS). The last departure has just opened."""
+    series, departures, _ = demand.shape
+    day = np.tile(np.arange(-departures, 0) + TODAY + LEADS, series)
+    sales = np.minimum(demand[..., ::-1].cumsum(axis=2)[..., ::-1], capacity).reshape(-1, LEADS).astype(np.float32)
+    sales[day[:, None] - np.arange(LEADS) > TODAY] = np.nan
+    members = [Series(n, "market") for n in range(series)]
+    seats = None if np.isinf(capacity).all() else np.broadcast_to(capacity, demand.shape).reshape(-1, LEADS)
+    return Curves(members, np.arange(series).repeat(departures), day, sales, seats, **more)
+
+
 def fits(curves, days, methods=("auto",)):
     examples = make_examples(curves, np.full(len(curves.members), curves.day.min()), methods, days[0])
     return {day: forecaster.fit(examples, methods, day)[0] for day in days}
 
 
-def live(curves, method="auto", origin=TODAY):
-    fitted = fits(curves, [origin], [method])[origin]
+def live(curves, method="auto", origin=TODAY, fitted=None):
+    fitted = fitted or fits(curves, [origin], [method])[origin]
     return outlook(curves, fitted, origin, method, 0.8).sort("series_id", "departure_date")
 
 
@@ -69,5 +82,5 @@ def replayed(curves, days=60, horizons=(1, 7, 14), methods=("auto",), level=0.8,
     return rows.sort("series_id", "departure_date", "days_before", "method")
 
 
-def wape(rows):
-    return (rows["forecast"] - rows["actual"]).abs().sum() / rows["actual"].sum()
+def wape(rows, measure=""):
+    return rows.select(metrics.wape(f"{measure}actual", f"{measure}forecast")).item()

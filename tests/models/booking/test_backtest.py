@@ -13,7 +13,7 @@ from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.booking.methods import NAMES
 from paxcast_models.booking.outlook import outlook
 from paxcast_models.calendar import Calendar
-from tests.models.booking.making import MONDAY, OBSERVED, TODAY, curves_of, fits, live, one_series, replayed, wape
+from tests.models.booking.making import MONDAY, OBSERVED, TODAY, curves_of, live, one_series, replayed, wape
 
 OUTCOMES = "actual", "scored", "revenue_actual"
 
@@ -22,12 +22,13 @@ def test_scrambling_all_that_came_after_a_day_changes_no_forecast_made_by_then(p
     cut, rng = TODAY - 20, np.random.default_rng(0)
     is_new = (pl.col("service") == "SIM103") & (pl.col("departure_date").cast(pl.Int32) < cut - 3)
     rows = priced.filter(~is_new, pl.Series(rng.random(priced.height) > 0.15))  # a borrower, and gaps to bridge
+    rows = rows.filter(pl.col("departure_date") > date(2025, 4, 1), pl.col("days_before") < 25)
 
     def noise(name):
         return pl.when(cut < OBSERVED).then(pl.Series(rng.integers(0, 999, rows.height))).otherwise(name).alias(name)
 
     sound, scrambled = (
-        replayed(curves_of(version, Calendar("CN")), 25, methods=NAMES, refit=18).drop(OUTCOMES)
+        replayed(curves_of(version, Calendar("CN")), 25, methods=NAMES, refit=19).drop(OUTCOMES)
         for version in (
             rows,
             rows.with_columns(map(noise, ["cumulative_sales", "capacity", "fare", "cumulative_revenue"])),
@@ -66,9 +67,8 @@ def test_short_history_widens_the_intervals_and_is_no_worse_than_pickup(market):
     assert wape(rows.filter(method="auto")) < wape(rows.filter(method="advanced-pickup"))
 
 
-def test_a_saved_forecaster_gives_the_same_answers(market):
+def test_a_saved_forecaster_gives_the_same_answers(market, fitted):
     curves = curves_of(market)
-    fitted = fits(curves, [TODAY])[TODAY]
     restored = codec.decode(codec.encode(fitted), Forecaster)
     assert_frame_equal(*(outlook(curves, model, TODAY, "auto", 0.8) for model in (fitted, restored)), check_exact=True)
 

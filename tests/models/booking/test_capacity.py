@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from paxcast_models.booking import capacity
-from tests.models.booking.making import MONDAY, _, curves_of, last_departure, live, one_series
+from tests.models.booking.making import LEADS, MONDAY, _, curves_of, last_departure, live, market_of, one_series
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,36 @@ def test_a_departure_that_is_far_ahead_sells_out_and_turns_demand_away():
     assert ahead["sell_out_probability"] > 0.9
     assert behind["sell_out_probability"] < 0.05
     assert behind["unconstrained_demand"] == pytest.approx(behind["mean"], abs=1)
+
+
+def test_a_series_that_always_sells_out_shows_its_demand_and_more_seats_sell_it():
+    demand = np.random.default_rng(0).poisson(130 / LEADS, (1, 60, LEADS))
+    seats = np.full((1, 60, 1), 90)
+    usual = live(market_of(demand, seats))
+    assert usual["unconstrained_demand"].mean() == pytest.approx(130, rel=0.1)
+    assert usual["sell_out_probability"].min() > 0.9
+    assert usual["sell_out_probability"][0] == 1  # it is full, and nobody ever cancels
+    assert not usual["demand_known"].any()  # the last days have never been open
+
+    seats[:, -5:] = 180
+    doubled, usual = live(market_of(demand, seats)).tail(5), usual.tail(5)
+    assert doubled["mean"].to_list() == pytest.approx(usual["unconstrained_demand"].to_list(), rel=0.03)
+    assert doubled["unconstrained_demand"].to_list() == pytest.approx(usual["unconstrained_demand"].to_list(), rel=0.03)
+
+
+def test_fewer_seats_turn_away_what_no_longer_fits():
+    demand = np.random.default_rng(0).poisson(130 / LEADS, (1, 60, LEADS))
+    seats = np.full((1, 60, 1), 200)
+    seats[:, -5:] = 80
+    halved = live(market_of(demand, seats)).tail(5)
+    assert halved["high"].max() == 80
+    assert halved["sell_out_probability"].min() > 0.95
+    assert halved["unconstrained_demand"].mean() == pytest.approx(130, rel=0.1)
+
+
+def test_no_interval_goes_below_sales_in_hand_where_sales_have_never_fallen():
+    rows = live(market_of(np.random.default_rng(0).poisson(0.3, (2, 60, LEADS))))
+    assert (rows["low"] >= rows["sales_in_hand"]).all()
 
 
 def test_a_departure_that_cannot_plausibly_fill_has_no_chance_of_it():

@@ -25,8 +25,8 @@ def test_snapshots_only_at_collection_points_lose_little(market):
     assert wape(replayed(curves_of(points))) < 1.05 * wape(replayed(curves_of(market)))
 
 
-def test_a_stale_snapshot_is_forecast_from_its_own_lead(market):
-    fresh, stale = live(curves_of(market)), live(curves_of(market.filter(OBSERVED <= TODAY - 5)))
+def test_a_stale_snapshot_is_forecast_from_its_own_lead(market, fitted):
+    fresh, stale = (live(curves_of(rows), fitted=fitted) for rows in (market, market.filter(OBSERVED <= TODAY - 5)))
     both = stale.join(fresh, on=["series_id", "departure_date"]).filter(LEAD <= 7)
     assert set(both["snapshot_date"]) == {date(2025, 6, 25)}
     assert both["days_before"].equals(both["days_before_right"])
@@ -71,10 +71,13 @@ def test_a_lead_that_no_past_curve_reaches_goes_by_past_finals():
 
 @pytest.mark.parametrize("days_ago", [0, 3])
 @pytest.mark.parametrize(("factor", "nights"), [(2, 1), (0, 1), (2, 2), (3, 5)])
-def test_doubled_or_emptied_snapshots_are_as_if_they_had_been_missed(market, days_ago, factor, nights):
+def test_doubled_or_emptied_snapshots_are_as_if_they_had_been_missed(market, fitted, days_ago, factor, nights):
     that_night = (TODAY - days_ago - OBSERVED).is_between(0, nights - 1)
-    wrong = live(curves_of(market.with_columns(cumulative_sales=SALES * pl.when(that_night).then(factor).otherwise(1))))
-    missed = live(curves_of(market.filter(~that_night)))
+    wrong = live(
+        curves_of(market.with_columns(cumulative_sales=SALES * pl.when(that_night).then(factor).otherwise(1))),
+        fitted=fitted,
+    )
+    missed = live(curves_of(market.filter(~that_night)), fitted=fitted)
     assert_frame_equal(wrong.drop("glitch"), missed.drop("glitch"))
     assert set(wrong["glitch"]) == {days_ago == 0}
 
@@ -99,10 +102,10 @@ def test_a_lone_snapshot_of_zero_is_ignored_but_a_cancelled_departure_is_not():
     assert (curves.glitches(0), curves.glitches(1)) == ({}, {1: 0})
 
 
-def test_a_spike_that_was_put_right_hardly_moves_the_forecast(market):
+def test_a_spike_that_was_put_right_hardly_moves_the_forecast(market, fitted):
     cell = (date(2025, 7, 7) == DAY) & (LEAD == 12) & (pl.col("service") == "SIM101")
     spiked = market.with_columns(cumulative_sales=SALES * pl.when(cell).then(2).otherwise(1))
-    sound, found = (live(curves_of(rows)).filter(days_before=7) for rows in (market, spiked))
+    sound, found = (live(curves_of(rows), fitted=fitted).filter(days_before=7) for rows in (market, spiked))
     assert found["forecast"].to_list() == pytest.approx(sound["forecast"].to_list(), rel=0.005)
 
 

@@ -46,3 +46,11 @@ def test_its_first_departures_correct_the_scale():
     assert relative_size(curves, np.array([2]), TODAY, np.array([1]))[0] == pytest.approx(
         [(by_sales * by_pickup) ** 0.5]
     )
+
+
+def test_a_new_series_that_has_only_just_opened_is_sized_by_its_seats_with_a_wide_interval():
+    curves = network((Series(0, "here"), [102], [_, _, 0]), (Series(1, "here"), range(60, 103), [160, 120, 80]))
+    curves.capacity = np.where(curves.series == 0, 400, 200) * np.ones_like(curves.sales)
+    row = live(curves, "additive-pickup", TODAY[0]).row(0, named=True)
+    assert row["forecast"] == pytest.approx(2 * 80)
+    assert row["low"] < 80 < 240 < row["high"]

@@ -1,0 +1,51 @@
+"""Demand on a leg: the sum over its journeys, and how much of it the seats can take."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from paxcast_models.booking import masked
+from paxcast_models.booking.legs import Legs
+from paxcast_models.demand import Demand
+
+LEAST_VARIANCE = 0.01
+
+
+@dataclass(frozen=True)
+class LegDemand:
+    """The demand still to come on each leg, as a normal distribution."""
+
+    legs: Legs
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def of(cls, legs: Legs, demand: Demand, mean: np.ndarray, error: np.ndarray | float = 0.0) -> "LegDemand":
+        """Around the journeys' `mean`, with the deviations of `demand` and any further `error` that they share."""
+        apart = legs.total(demand.deviation**2 - demand.shared_deviation**2)
+        shared = np.hypot(masked.first_known(demand.shared_deviation, 0.0), error)
+        variance = np.maximum(apart + legs.total(shared) ** 2, LEAST_VARIANCE)
+        return cls(legs, legs.total(mean), np.sqrt(variance))
+
+    def chance_above(self, seats: np.ndarray) -> np.ndarray:
+        """The probability (legs,) that demand is at least `seats`."""
+        from scipy.special import ndtr  # slow to import, and only needed where seats are limited
+
+        return np.asarray(ndtr((self.mean - seats) / self.deviation))
+
+    def excess(self, seats: np.ndarray) -> np.ndarray:
+        """The expected demand (legs,) beyond `seats`."""
+        gap = self.mean - seats
+        density = np.exp(-0.5 * (gap / self.deviation) ** 2) / np.sqrt(2 * np.pi)
+        return np.asarray(gap * self.chance_above(seats) + self.deviation * density)
+
+    def share_beyond(self, seats: np.ndarray) -> np.ndarray:
+        """The share of each journey's demand that its busiest leg has no `seats` for."""
+        return masked.first_known(self.legs.busiest(masked.ratio(self.excess(seats), self.mean)).clip(0, 1), 0.0)
+
+    def served(self, seats: np.ndarray, level: float) -> np.ndarray:
+        """The band (4, journeys) of sales within `seats`, as a multiple of each journey's mean demand."""
+        reach = NormalDist().inv_cdf((1 + level) / 2) * self.deviation
+        sales = [self.mean, self.mean - self.excess(seats), self.mean - reach, self.mean + reach]
+        return np.array([self.legs.tightest(masked.ratio(sold.clip(0, seats), self.mean)) for sold in sales])
