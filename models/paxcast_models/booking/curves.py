@@ -225,7 +225,7 @@ class Curves:
 
 def _by_lead(values: np.ndarray, leads: int, dtype: type = np.float32) -> np.ndarray:
     """Transpose to (leads, departures), with a blank lead and a blank departure added."""
-    result = np.full((leads + 1, len(values) + 1), np.nan, dtype)
+    result: np.ndarray = np.full((leads + 1, len(values) + 1), np.nan, dtype)
     result[: values.shape[1], :-1] = values.T
     return result
 
