@@ -27,7 +27,7 @@ def test_a_preview_shows_what_would_be_stored_and_stores_nothing(admin, client):
     options = {"kind": "sales", "map": "Linie=service", "set": "origin=A\r\n\r\ndestination=B"}
     preview = admin.press(admin.get(PAGE), "Preview", file, **options)
     assert "Preview of <i x=销售.csv. 1 row read. Observations: 1 new" in text(preview)
-    assert "1 series <i x= · A → B Departing Thu 3 Jul 2025 to Thu 3 Jul 2025" in text(preview)
+    assert "1 series <i x= A B Departing Thu 3 Jul 2025 to Thu 3 Jul 2025" in text(preview)
     assert "已售 12 ✓ Seats sold so far" in text(preview)
     assert stored(client) == []
     assert "Imported" in text(admin.press(preview, "Import", file, kind="sales"))
