@@ -8,11 +8,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from paxcast_models.passenger.estimator import RbmGasaBpnnClassifier
-
     from paxcast.entry.frames import backtest, classify, forecast
     from paxcast_models.control import bid_prices
     from paxcast_models.errors import PaxcastError
+    from paxcast_models.passenger.estimator import RbmGasaBpnnClassifier
 
 __all__ = ["PaxcastError", "RbmGasaBpnnClassifier", "backtest", "bid_prices", "classify", "forecast"]
 

@@ -1,47 +1,26 @@
 """An analyst's first morning, in Chromium, against `paxcast serve` and its worker."""
 
-import os
-import shutil
-
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks.harness import KEY, serving
 from paxcast.files.exports.files import write
 from paxcast_models.simulation import simulate_sales, simulate_trips
 
-PATIENCE = 120_000  # milliseconds
+TRAINING = 120_000  # milliseconds
 STATION = "北京南<b>"
 
 
 @pytest.fixture
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("Chromium is not installed, so the console was not tried in a browser (apt-get install chromium).")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def api(browser, database_url):
+def api(database_url):
     with serving(database_url) as client:
         yield client
 
 
 @pytest.fixture
-def page(browser, api):
-    """It fails the test if it logs an error, or asks anything of another host."""
-    origin, faults = str(api.base_url).rstrip("/"), []
-    tab = browser.new_page(base_url=origin, viewport={"width": 1366, "height": 768})
-    tab.set_default_timeout(PATIENCE)
-    expect.set_options(timeout=PATIENCE)
-    tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    tab.on("pageerror", lambda error: faults.append(error.message))
-    tab.on("request", lambda request: request.url.startswith((f"{origin}/", "data:")) or faults.append(request.url))
-    yield tab
-    assert faults == []
+def origin(api):
+    return str(api.base_url).rstrip("/")
 
 
 def go_to(page, name):
@@ -49,22 +28,18 @@ def go_to(page, name):
     expect(page).to_have_title(f"{name} · Paxcast")
 
 
-def expect_charts(page, count):
-    expect(page.locator(".chart .cartesianlayer")).to_have_count(count)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
 def upload(page, kind, frame, path):
     write(frame, path)
     page.get_by_label("File", exact=True).set_input_files(path)
     page.get_by_label("It holds").select_option(kind)
     page.get_by_role("button", name="Preview").click()
-    expect(page.locator("#outcome")).to_contain_text(f"Preview of {path.name}. {frame.height:,} rows")
+    expect(page.locator("#preview")).to_contain_text(f"Preview of {path.name}. {frame.height:,} rows")
     page.get_by_role("button", name="Import").click()
     expect(page.locator("#imports")).to_contain_text(path.name)
 
 
-def test_from_an_empty_database_to_an_override_and_a_list_of_prospects(page, api, tmp_path):
+def test_from_an_empty_database_to_an_override_and_a_list_of_prospects(window, api, tmp_path):
+    page = window.new_page()
     page.goto("/")
     expect(page.get_by_label("Your key")).to_be_focused()
     page.keyboard.type(KEY)
@@ -75,16 +50,15 @@ def test_from_an_empty_database_to_an_override_and_a_list_of_prospects(page, api
 
     go_to(page, "Models")
     page.get_by_role("button", name="Train forecasts").click()
-    expect(page.get_by_text("Saved as version 1")).to_be_visible()  # without a reload
+    expect(page.get_by_text("Saved as version 1")).to_be_visible(timeout=TRAINING)  # without a reload
     page.get_by_label("Method").select_option("logistic")
     page.get_by_role("button", name="Train passengers").click()
-    expect(page.get_by_text("Saved as version 2")).to_be_visible()
+    expect(page.get_by_text("Saved as version 2")).to_be_visible(timeout=TRAINING)
 
-    go_to(page, "Departures")
+    page.get_by_role("link", name="See the forecasts").click()
     page.locator(".month a").nth(2).click()
     expect(page.get_by_role("heading", name="2 departures")).to_be_visible()
     page.get_by_role("link", name=STATION).first.click()
-    expect_charts(page, 1)
     page.get_by_label("Final sales you expect").focus()
     for typed, key in [("321", "Tab"), ("Cup final", "Enter")]:
         page.keyboard.type(typed)
@@ -94,17 +68,16 @@ def test_from_an_empty_database_to_an_override_and_a_list_of_prospects(page, api
     served = [row for row in api.get("/v1/forecasts").json()["results"] if row["override"]]
     assert [(row["origin"], row["override"], row["override_reason"]) for row in served] == [(STATION, 321, "Cup final")]
 
-    go_to(page, "Accuracy")
-    expect_charts(page, 2)
+    page.locator(".probe").last.hover()
+    expect(page.locator(".readout")).to_contain_text("Override: 321")
 
     go_to(page, "Passengers")
-    expect_charts(page, 2)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Export CSV").click()
-    exported, listed = pl.read_csv(download.value.path()), api.get("/v1/prospects").json()
+        page.get_by_role("button", name="Export CSV").click()
+    exported, listed = pl.read_csv(download.value.path()), api.get("/v1/prospects?list=grow").json()
     assert (exported.height, exported["passenger_id"][0]) == (listed["total"], listed["results"][0]["passenger_id"])
     page.get_by_role("link", name=exported["passenger_id"][0]).click()
-    expect_charts(page, 1)
+    expect(page.get_by_role("img", name="Spend in each month")).to_be_visible()
 
     go_to(page, "Today")
     page.get_by_role("button", name="Sign out").click()

@@ -7,7 +7,7 @@ from paxcast.revenue.forecasts.schemas import TrainForecasts
 from tests.app.steady import AS_OF, curves, store
 from tests.conftest import run_job
 
-PAGES = ["/console", *(f"/console/{name}" for name in ("departures", "accuracy", "passengers", "models"))]
+PAGES = ["/console", *(f"/console/{name}" for name in ("revenue", "departures", "accuracy", "passengers", "models"))]
 
 
 @pytest.mark.parametrize("path", PAGES)

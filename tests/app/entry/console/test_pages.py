@@ -1,17 +1,14 @@
-"""What the pages show, and what their forms do."""
+"""Departures, overrides, accuracy and models: what the pages show, and what their forms do."""
 
 import re
 
 import polars as pl
 import pytest
 
-from paxcast.data.trips import service as trips
-from paxcast.loyalty.schemas import PassengerTraining
 from paxcast.platform.store.database import open_database
 from paxcast.revenue.forecasts import detail
 from paxcast.revenue.forecasts.schemas import TrainForecasts
-from paxcast_models.simulation import simulate_trips
-from tests.app.entry.console.reading import Forms, complaints, link, readouts, text
+from tests.app.entry.console.reading import Forms, complaints, readouts, text
 from tests.app.steady import changed, curves, day, leaving, store
 from tests.conftest import new_database, run_job, run_queued
 
@@ -21,14 +18,11 @@ DEPARTURE = f"/console/departure?series_id=1&departure_date={day(5)}"
 
 @pytest.fixture(scope="module")
 def trained_url(migrated_url, tmp_path_factory):
-    """One series and every passenger have markup in their names."""
+    """The one series has markup in its name."""
     with new_database(tmp_path_factory.mktemp("trained"), like=migrated_url) as url:
         with open_database(url) as db:
             store(db, changed(curves(MARKUP, capacity=400), leaving(5), pl.col("cumulative_sales") * 3 // 2))
-            with db.write() as conn:
-                trips.merge(conn, simulate_trips(1000).with_columns(passenger_id=MARKUP + "/" + pl.col("passenger_id")))
-            for settings in (TrainForecasts(), PassengerTraining(method="logistic")):
-                assert run_job(db, settings).status == "succeeded"
+            assert run_job(db, TrainForecasts()).status == "succeeded"
         yield url
 
 
@@ -36,16 +30,6 @@ def trained_url(migrated_url, tmp_path_factory):
 def database_url(trained_url, tmp_path):
     with new_database(tmp_path, like=trained_url) as url:
         yield url
-
-
-def test_today_shows_an_alert_until_it_is_acknowledged(admin):
-    today, why = admin.get("/console"), "225 sold with 5 days to go; recent Saturdays had 150 by now."
-    assert f"75 Far ahead {MARKUP} Sat 5 Jul 2025 {why}" in text(today)
-    assert why in text(admin.get(link(today, "/console/departure?")))
-    assert why not in text(admin.press(today, "Acknowledge"))
-    seen = admin.get("/console?acknowledged=true")
-    assert f"{why} Seen by configured admin key" in text(seen)
-    assert why not in text(admin.press(seen, "Reopen"))
 
 
 def test_departures_are_filtered_sorted_and_exported_alike(admin):
@@ -117,17 +101,6 @@ def test_a_backtest_is_chosen_drawn_tabled_and_exported(admin, db, client):
     assert "trained on no such series" in text(admin.get("/console/accuracy?service=G9"))
 
 
-def test_prospects_and_their_histories_are_those_of_the_api(admin, client):
-    [best, *others] = client.get("/v1/prospects", params={"top": 4}).json()["results"]
-    page = admin.get("/console/passengers?top=4&reason=")
-    assert f"1 {best['passenger_id']} {best['probability']:.0%} {best['reasons'][0]}" in text(page)
-    exported = pl.read_csv(admin.press(page, "Export CSV").content)
-    assert exported["passenger_id"].to_list() == [row["passenger_id"] for row in (best, *others)]
-    profile = text(admin.get(link(page, "/console/passenger?")))
-    assert f"Passenger {best['passenger_id']}" in profile
-    assert f"Trips {best['trips']} In the last 365 days" in profile
-
-
 def test_models_are_trained_cancelled_rolled_back_and_activated(admin, db, client):
     def active():
         return client.get("/readyz").json()["models"]["forecasts"]
@@ -138,11 +111,11 @@ def test_models_are_trained_cancelled_rolled_back_and_activated(admin, db, clien
     admin.press(waiting, "Train forecasts")
     run_queued(db)
     trained = admin.get("/console/models")
-    assert ("Saved as version 3. See the forecasts" in text(trained), active()) == (True, 3)
+    assert ("Saved as version 2. See the forecasts" in text(trained), active()) == (True, 2)
     rolled_back = admin.press(trained, "Roll back to version 1")
     assert (admin.press(trained, "Roll back").status_code, active()) == (409, 1)
     admin.press(rolled_back, "Activate")
-    assert active() == 3
+    assert active() == 2
 
 
 def test_a_reader_is_offered_no_form_but_signing_out(visitor, client):
@@ -157,7 +130,7 @@ def test_a_reader_is_offered_no_form_but_signing_out(visitor, client):
     ("path", "status", "words"),
     [
         ("/console/nowhere", 404, "There is no such page."),
-        ("/console/passenger?id=<i x=", 404, "No trips are stored"),
+        ("/console/passenger?id=<i x=", 404, "No passenger has that id."),
         ("/console/departure?series_id=1&departure_date=2020-01-01", 404, "no departure on 2020-01-01"),
         ("/console/departures?departure_from=soon", 422, "be a date like 2025-06-30."),
         ("/console/departures?offset=9000&path=x&query=y", 200, "20 departures"),

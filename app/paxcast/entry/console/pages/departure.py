@@ -33,7 +33,8 @@ def show_departure(request: Request, query: Annotated[DepartureQuery, filled(Dep
         series_id, day = found.forecast.series_id, query.departure_date
         its_own = OverrideQuery(series_id=series_id, departure_from=day, departure_to=day, as_of=past)
         made = record.list_overrides(conn, its_own).results
-        raised = [] if past else alerts.list_alerts(conn, AlertQuery(series_id=series_id, departure_date=day)).results
+        seen_or_not = AlertQuery(series_id=series_id, departure_date=day, acknowledged=None)
+        raised = [] if past else alerts.list_alerts(conn, seen_or_not).results
     return page(
         request,
         "departure.html",

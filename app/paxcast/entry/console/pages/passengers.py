@@ -1,4 +1,4 @@
-"""Passengers: the prospects, how good the model is, and one passenger's history."""
+"""Passengers: the three lists, how good they are, and one passenger's history."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -7,53 +7,73 @@ from functools import partial
 from itertools import chain
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Form, Query, Request, Response
 
 from paxcast.entry.console import charts, formats
 from paxcast.entry.console.charts import Chart, Trace
-from paxcast.entry.console.forms import filled
-from paxcast.entry.console.rendering import page
+from paxcast.entry.console.forms import back, filled
+from paxcast.entry.console.rendering import last_page, page
 from paxcast.entry.console.routing import EXPORT, console_router
-from paxcast.loyalty import profiles, prospects
+from paxcast.loyalty import opt_outs, profiles, prospects
+from paxcast.loyalty.campaigns import service as campaigns
 from paxcast.loyalty.routes import export_prospects
 from paxcast.loyalty.schemas import PassengerProfile, ProspectExport, ProspectPage
+from paxcast.platform.errors import NotFound
 from paxcast.platform.http.routing import Db
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
-from paxcast.platform.schemas import Name
+from paxcast.platform.schemas import Name, Page
 
 router = console_router()
 
 
 @router.get("/console/passengers")
-def show_prospects(
-    request: Request, query: Annotated[ProspectPage, filled(ProspectPage, limit=15)], db: Db
+def show_lists(
+    request: Request, query: Annotated[ProspectPage, filled(ProspectPage, limit=15, list="grow")], db: Db
 ) -> Response:
     with db.read() as conn:
         if (version_id := registry.active_id(conn, ModelKind.PASSENGERS)) is None:
-            return page(request, "passengers.html", prospects=None)
-        report = registry.report(conn, version_id)
+            return page(request, "passengers.html", listed=None)
+        listed, report = prospects.page(conn, query), registry.report(conn, version_id)
+        if query.offset and not listed.results:
+            return last_page(request, listed.total, query.limit)
+        quality = report.get("lapsing" if query.list == "keep" else "quality")
         return page(
             request,
             "passengers.html",
             query=query,
-            prospects=prospects.page(conn, query),
-            segments=prospects.segments(conn, query.as_of).results,
+            listed=listed,
+            segments=prospects.segments(conn, query.as_of),
+            campaigns=campaigns.list_all(conn),
             report=report,
-            plots=_quality_charts(report["quality"]["deciles"]),
+            quality=quality,
+            plots=quality and _quality_charts(quality["deciles"]),
         )
 
 
 @router.get("/console/passengers/export", responses=EXPORT)
-def export(query: Annotated[ProspectExport, filled(ProspectExport)], db: Db) -> Response:
+def export(query: Annotated[ProspectExport, filled(ProspectExport, list="grow")], db: Db) -> Response:
     return export_prospects(query, db)
 
 
 @router.get("/console/passenger")
-def show_passenger(request: Request, passenger_id: Annotated[Name, Query(alias="id")], db: Db) -> Response:
+def show_passenger(
+    request: Request, typed: Annotated[Name, Query(alias="id")], paging: Annotated[Page, filled(Page, limit=50)], db: Db
+) -> Response:
     with db.read() as conn:
+        if (passenger_id := profiles.find(conn, typed)) is None:
+            raise NotFound("No passenger has that id.", field="id")
         profile = profiles.read(conn, passenger_id)
-    return page(request, "passenger.html", profile=profile, spend=_spend_chart(profile))
+    return page(request, "passenger.html", profile=profile, paging=paging, spend=_spend_chart(profile))
+
+
+@router.post("/console/passenger/opt-out")
+def set_opt_out(
+    request: Request, passenger_id: Annotated[Name, Form()], opted_out: Annotated[bool, Form()], db: Db
+) -> Response:
+    with db.write() as conn:
+        (opt_outs.add if opted_out else opt_outs.remove)(conn, [passenger_id])
+    return back(request)
 
 
 def _quality_charts(deciles: list[dict[str, Any]]) -> dict[str, Chart]:
