@@ -9,17 +9,20 @@ median of the next five. The store is filled once, on SQLite, and copied to Post
 import sys
 import time
 from datetime import timedelta
-from itertools import islice
+from itertools import chain, islice
 
 import polars as pl
 from harness import DATABASES, KEY, duration, medians, report, scratch_database, serving
 
 from paxcast.data.sales import service as sales
+from paxcast.data.timetable import service as timetable
 from paxcast.data.trips import service as trips
 from paxcast.entry import copying
 from paxcast.entry.job_kinds import KINDS
+from paxcast.loyalty.campaigns import service as campaigns
+from paxcast.loyalty.campaigns.schemas import NewCampaign
 from paxcast.loyalty.schemas import PassengerTraining
-from paxcast.platform.jobs import running
+from paxcast.platform.jobs import running, waiting
 from paxcast.platform.jobs import service as jobs
 from paxcast.platform.jobs.context import Job
 from paxcast.platform.store.database import open_database
@@ -27,10 +30,29 @@ from paxcast.revenue.forecasts.overrides import service as overrides
 from paxcast.revenue.forecasts.overrides.schemas import NewOverride
 from paxcast.revenue.forecasts.schemas import BacktestSettings, TrainForecasts
 from paxcast_models.progress import silent
-from paxcast_models.simulation import sales_batches, simulate_trips, trip_batches, world
+from paxcast_models.simulation import sales_batches, simulate_trains, simulate_trips, trip_batches, world
 
 PASSENGERS = 1_000_000
+MONDAY = world.END + timedelta(7)  # when every service runs
 SEEN = pl.col("departure_date") - pl.duration(days="days_before")
+PAGES = {
+    "Today": "",
+    "Today, one service": "?service=SIM9001",
+    "Revenue": "/revenue",
+    "Revenue, one cabin": "/revenue?cabin=economy&measure=tickets",
+    "Departures": "/departures",
+    "Departures, filtered and sorted": "/departures?cabin=economy&sort=load_factor&descending=true",
+    "One departure": f"/departure?series_id=500&departure_date={MONDAY}",
+    "One train": f"/train?service=SIM9001&departure_date={MONDAY}",
+    "Accuracy": "/accuracy",
+    "Passengers": "/passengers",
+    "Passengers, filtered": "/passengers?list=keep&rank_by=money&reason=days&min_trips=2&offset=3000",
+    "Passengers aboard": f"/passengers?service=SIM101&departure_date={world.END}",
+    "One campaign": "/campaign?name=Trial",
+    "One passenger": "/passenger?id=SIM00500000",
+    "Data": "/data",
+    "Models": "/models",
+}
 
 
 def run(db, settings):
@@ -44,18 +66,18 @@ def run(db, settings):
 
 def keep_up(db):
     """Do what a worker does after an import."""
-    for kind in KINDS.values():
-        with db.read() as conn:
-            due = kind.is_due and kind.is_due(conn)
-        if due:
-            run(db, kind.settings())
+    waiting.refresh(db, *KINDS.values())
 
 
 def fill(db, series):
-    """Two years of sales and of trips, and then one more night's sales."""
-    markets, last_night = sales_batches(series, 730, end=world.END), []
+    """Two years of sales with fares and of trips, two trains with eight stops, and then one more night's sales."""
+    trains = simulate_trains(stops=8, first_number=9001)
+    with db.write() as conn:
+        timetable.merge(conn, trains.timetable)
+    others = series - trains.sales.n_unique(["service", "origin", "destination"])
+    markets, last_night = chain([trains.sales], sales_batches(others, 730, end=world.END, fares=True)), []
     while batch := list(islice(markets, 10)):
-        rows = pl.concat(batch)
+        rows = pl.concat(batch, how="diagonal_relaxed")
         last_night.append(rows.filter(SEEN.eq(world.END)))
         with db.write() as conn:
             sales.merge(conn, rows.filter(SEEN.lt(world.END)))
@@ -69,32 +91,20 @@ def fill(db, series):
         with db.write() as conn:
             trips.merge(conn, batch)
     with db.write() as conn:
-        sales.merge(conn, pl.concat(last_night))
-    keep_up(db)
+        sales.merge(conn, pl.concat(last_night, how="diagonal_relaxed"))
     for series_id in range(1, 21):
-        day = world.END + timedelta(7)  # a Monday, when every service runs
-        overrides.create(db, NewOverride(series_id=series_id, departure_date=day, override=99, reason="A trial"))
+        overrides.create(db, NewOverride(series_id=series_id, departure_date=MONDAY, override=99, reason="A trial"))
+    keep_up(db)
+    campaigns.create(db, NewCampaign(name="Trial", top=10_000))
 
 
 def time_pages(url, kind):
-    pages = {
-        "Today": "",
-        "Departures": "/departures",
-        "Departures, searched and sorted": "/departures?search=port+economy&sort=load_factor&descending=true",
-        "One departure": f"/departure?series_id=500&departure_date={world.END + timedelta(7)}",
-        "Accuracy": "/accuracy",
-        "Passengers": "/passengers",
-        "Passengers, filtered": "/passengers?reason=recently&min_trips=2&offset=3000",
-        "One passenger": "/passenger?id=SIM00500000",
-        "Data": "/data",
-        "Models": "/models",
-    }
     with serving(url, "--no-worker") as browser:
         browser.post("/console/sign-in", data={"key": KEY})
-        for name, path in pages.items():
+        for name, path in PAGES.items():
 
             def visit(path=path):
-                assert browser.get(f"/console{path}").status_code == 200, path
+                assert browser.get(f"/console{path}", follow_redirects=True).status_code == 200, path
 
             started = time.perf_counter()
             visit()
