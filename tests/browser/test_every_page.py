@@ -1,4 +1,4 @@
-"""Every page, with the demo's data: it fits a phone and a laptop, passes axe's checks and works by keyboard."""
+"""Every page fits a phone and a laptop, passes axe's checks and works by keyboard."""
 
 from datetime import timedelta
 
@@ -6,25 +6,27 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from paxcast.entry.demo import service as demo
+from paxcast.data.trips import service as trips
 from paxcast.loyalty.schemas import PassengerTraining
-from paxcast.platform import clock
 from paxcast.platform.store.database import open_database
-from paxcast.revenue.forecasts.schemas import BacktestSettings, TrainForecasts
+from paxcast.revenue.forecasts.schemas import BacktestSettings
+from paxcast_models.simulation import simulate_trips
+from tests.app.entry.console.railway import SOON, store_and_train
 from tests.conftest import new_database, run_job
 
 WCAG_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
-SOON = clock.today() + timedelta(5)
 TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
 
 
 @pytest.fixture(scope="module")
 def database_url(migrated_url, tmp_path_factory):
-    with new_database(tmp_path_factory.mktemp("demo"), like=migrated_url) as url:
+    with new_database(tmp_path_factory.mktemp("trained"), like=migrated_url) as url:
         with open_database(url) as db:
-            demo.load(db, small=True)
+            store_and_train(db)
+            with db.write() as conn:
+                trips.merge(conn, simulate_trips(1000))
             backtest = BacktestSettings(service="SIM201", departure_from=SOON - timedelta(14), horizons=[1, 7])
-            for settings in (TrainForecasts(), PassengerTraining(method="logistic"), backtest):
+            for settings in (PassengerTraining(method="logistic"), backtest):
                 assert (job := run_job(db, settings)).status == "succeeded", job.reason
         yield url
 
@@ -38,7 +40,7 @@ def test_every_page_fits_and_passes_axe(page, client):
     paths = [
         *("", "/revenue", "/departures", "/accuracy", "/passengers", "/data", "/models", "/sign-in"),
         f"/departure?series_id={series_id}&departure_date={SOON}",
-        f"/train?service=SIM301&departure_date={SOON}",
+        f"/train?service=SIM202&departure_date={SOON}",
         "/campaign?name=Spring",
         "/passenger?id=sim00000001",
     ]
@@ -68,11 +70,11 @@ def test_from_today_to_a_trains_limits_by_keyboard(page):
     follow(page, "link", "Departures")
     expect(page).to_have_title("Departures · Paxcast")
     tab_to(page, page.get_by_label("Service"))
-    page.keyboard.type("SIM301")
+    page.keyboard.type("SIM202")
     follow(page, "button", "Filter")
-    page.wait_for_url("**/departures?service=SIM301")
+    page.wait_for_url("**/departures?service=SIM202")
     follow(page, "link", "Skip the calendar")
-    follow(page, "link", "SIM301")
+    follow(page, "link", "SIM202")
     expect(page.get_by_role("heading", name="Booking curve")).to_be_visible()
     follow(page, "link", "Legs and limits")
     expect(page.get_by_role("heading", name="Booking limits")).to_be_visible()

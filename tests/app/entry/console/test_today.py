@@ -43,7 +43,7 @@ def test_an_acknowledged_alert_leaves_the_list_and_stays_on_its_departures_page(
 def test_an_emptied_page_gives_way_to_the_one_before(admin, db):
     store(db, ahead("G1", "G2", "G3"))
     after = admin.press(admin.get("/console?limit=2&offset=2"), "Acknowledge")
-    assert (text(after).count("Acknowledge "), "Nothing" in text(after)) == (2, False)
+    assert (text(after).split().count("Acknowledge"), "Nothing" in text(after)) == (2, False)
 
 
 def test_a_stand_in_is_not_called_the_active_version(admin, db, client):
