@@ -40,7 +40,7 @@ class Pattern:
         """Each series' pattern as it was known at its `origin`. A timetable has the say up to `listed_until`."""
         latest = self._keys.searchsorted(pair_key(series, origin), "right") - 1
         furthest, earliest = self._furthest[latest] - pair_key(series, 0), pair_key(series, 0) - self._earliest[latest]
-        shortest, usual, longest = self._leads_when_first_seen(series, origin, unknown=furthest - origin)
+        shortest, usual, longest = self._leads_when_first_seen(series, origin, unknown=(furthest - origin).clip(0))
         after = np.maximum(origin + shortest, listed_until)
 
         # The weeks up to `after`, with Monday first in each.

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -18,20 +17,17 @@ SAME_SALES = 0.3  # sales that were carried over differ by less than this share,
 class Renumbering:
     old: int  # positions among the members
     new: int
-    first_day: int  # of the departures that changed their number
-    last_day: int
+    days: list[int]  # of the departures that changed their number, in order
     known_from: int
 
 
 def find_renumberings(
-    members: Sequence[Series], series: np.ndarray, day: np.ndarray, sales: np.ndarray, first_seen: np.ndarray
+    members: Sequence[Series], rows: Sequence[np.ndarray], day: np.ndarray, sales: np.ndarray, first_seen: np.ndarray
 ) -> Iterator[Renumbering]:
     """Series that appear with the very sales that another of their route and class loses on the same night.
 
-    The arrays are those of `Departures`. Sales that come back to the old number were never lost.
+    `rows` has each member's positions in the arrays, in order of day. Sales that come back were never lost.
     """
-    bounds = series.searchsorted(np.arange(len(members) + 1))
-    rows = [np.arange(start, end) for start, end in pairwise(bounds)]
     appeared = [int(first_seen[own].min(initial=NEVER)) for own in rows]
     alike = defaultdict(list)
     for position, member in enumerate(members):
@@ -53,4 +49,4 @@ def find_renumberings(
             if older and night != NEVER and sales[arrivals, day[arrivals] - night].sum() >= EMPTIED_FROM:
                 smallest, old = min((gap(old, arrivals, night), old) for old in older)
                 if smallest < SAME_SALES:
-                    yield Renumbering(old, new, int(day[arrivals[0]]), int(day[arrivals[-1]]), night)
+                    yield Renumbering(old, new, day[arrivals].tolist(), night)

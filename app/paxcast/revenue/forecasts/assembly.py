@@ -28,7 +28,7 @@ class Shard:
     first: date
     as_of: date
     latest_day: date  # with sales in the whole store, up to `as_of`
-    first_origin: date  # no earlier forecast will be made: stops and renumberings are as they were known then
+    first_origin: int  # no earlier forecast will be made: stops and renumberings are as they were known then
 
 
 @dataclass(frozen=True)
@@ -48,52 +48,43 @@ class Loaded:
 
 def assemble(shard: Shard, found: stored.Curves, timetable: pl.DataFrame) -> Loaded:
     """`found` are the members' curves, and `timetable` is the history of their services up to `as_of`."""
-    found, today = found.known_on(shard.as_of), day_number(shard.as_of)
+    found = found.known_on(shard.as_of)
     keys = series_keys(shard.names).with_columns(
         series=pl.int_range(pl.len()), market=pl.Series([member.market for member in shard.members])
     )
-    listed = listings.of_members(timetable, shard.names, keys)
-    is_settled = pl.col("known_from") <= day_number(shard.first_origin)
-    renumberings = listings.continuations(listed.filter(is_settled), keys)
-    rows, listed = listings.inherit(_shown(found, keys), listed, renumberings)
-    from_log = np.zeros(keys.height, bool)
-    from_log[rows["series"]] = rows["from_log"]  # the last departure has the last word
-    unbooked = listings.unbooked(listed, rows, keys.with_columns(from_log=from_log), today)
-    rows = pl.concat([rows, unbooked, _implied(rows, from_log, found.sales.shape[1], shard)], how="diagonal")
-    rows = rows.unique(KEY, keep="first").sort(KEY).with_row_index("departure")
+    listed, is_settled = listings.of_members(timetable, shard.names, keys), pl.col("known_from") <= shard.first_origin
+    rows, renumberings = _shown(shard, found)
+    renumberings += listings.continuations(listed.filter(is_settled), keys)
+    rows, listed = listings.inherit(rows, listed, renumberings)
+    rows, from_log = _with_unbooked(shard, rows, listed, keys, found.sales.shape[1])
+    listed = listed.join(rows.select(*KEY, "departure"), on=KEY).sort("departure", "known_from")
 
-    series, day, source = (rows[name].fill_null(NONE).to_numpy() for name in (*KEY, "source"))
-    seen, inherited = rows["first_seen"].fill_null(NEVER).to_numpy(), rows["inherited"].fill_null(False).to_numpy()
+    series, day, source, seen = (rows[name].to_numpy() for name in (*KEY, "source", "first_seen"))
     sales, capacity, fare, revenue, closed = (
         _gather(values, source) for values in (found.sales, found.capacity, found.fare, found.revenue, found.closed)
     )
     assert sales is not None
-    logged = np.where(source == NONE, from_log[series], rows["from_log"].fill_null(False))
-    _fill_zeros([sales, revenue], np.flatnonzero(logged), series, day, seen, day_number(shard.latest_day))
-    listed = listed.join(rows.select(*KEY, "departure"), on=KEY).sort("departure", "known_from")
-    capacity = listings.with_capacity(capacity, listed, sales.shape)
-
-    renumbered_on = np.full(len(day), NEVER)
-    noticed = list(find_renumberings(shard.members, series, day, sales, seen))
-    for change in (renumberings := noticed + renumberings):
-        changed = (series == change.old) & (day >= change.first_day) & (day <= change.last_day)
-        renumbered_on[changed] = np.minimum(renumbered_on[changed], change.known_from)
-    said = Listings(*(listed[name].to_numpy() for name in ("departure", "known_from", "cancelled")))
-    latest = day_number(shard.latest_day)
-    departures = Departures(series, day, sales, capacity, seen, from_log, said, renumbered_on, inherited, latest)
-
-    layout, predecessor = listings.layout(rows, listed.filter(is_settled)), {one.new: one.old for one in noticed}
-    inventories = listings.inventories(listed.filter(is_settled), keys)
-    members = [
-        replace(member, inventory=inventory, sponsor=member.sponsor or _id(shard, predecessor.get(position)))
-        for position, (member, inventory) in enumerate(zip(shard.members, inventories, strict=True))
-    ]
+    _fill_zeros([sales, revenue], rows.filter("from_log"), day_number(shard.latest_day))
+    departures = Departures(
+        series,
+        day,
+        sales,
+        listings.with_capacity(capacity, listed, sales.shape),
+        seen,
+        from_log,
+        Listings(*(listed[name].to_numpy() for name in ("departure", "known_from", "cancelled"))),
+        _renumbered_on(series, day, renumberings),
+        rows["inherited"].to_numpy(),
+        day_number(shard.latest_day),
+    )
+    layout = listings.layout(rows, listed.filter(is_settled))
+    inventories = zip(shard.members, listings.inventories(listed.filter(is_settled), keys), strict=True)
     curves = Curves(
-        members,
+        [replace(member, inventory=inventory) for member, inventory in inventories],
         series,
         day,
         _without_false_finals(departures, source, shard),
-        capacity,
+        departures.capacity,
         shard.calendar,
         fare=fare,
         revenue=revenue,
@@ -105,22 +96,41 @@ def assemble(shard: Shard, found: stored.Curves, timetable: pl.DataFrame) -> Loa
     return Loaded(shard, curves, departures, layout, renumberings)
 
 
-def _id(shard: Shard, position: int | None) -> int | None:
-    return None if position is None else shard.members[position].id
-
-
-def _shown(found: stored.Curves, keys: pl.DataFrame) -> pl.DataFrame:
-    """The departures that the feed has shown, each with its `source` row in `found`. Ids have no part in the order."""
+def _shown(shard: Shard, found: stored.Curves) -> tuple[pl.DataFrame, list[Renumbering]]:
+    """The departures that the feed has shown, each with its `source` row in `found`, and the renumberings among them."""
     day = found.departure_date.astype(np.int64)
+    seen = first_seen(day, found.sales, found.from_log)
+    rows = [np.flatnonzero((found.series_id == member.id) & (seen != NEVER)) for member in shard.members]
+    source = np.concatenate(rows)  # in the members' order, which ids have no part in
     columns = {
-        "series": pl.Series(found.series_id).replace_strict(keys["series_id"], keys["series"], return_dtype=pl.Int64),
-        "day": day,
-        "source": np.arange(len(day)),
-        "first_seen": first_seen(day, found.sales, found.from_log),
-        "from_log": found.from_log,
-        "inherited": np.zeros(len(day), bool),
+        "series": np.arange(len(rows)).repeat([len(own) for own in rows]),
+        "day": day[source],
+        "source": source,
+        "first_seen": seen[source],
+        "from_log": found.from_log[source],
+        "inherited": np.zeros(len(source), bool),
     }
-    return pl.DataFrame(columns).filter(pl.col("first_seen") != NEVER).sort(KEY)
+    return pl.DataFrame(columns), list(find_renumberings(shard.members, rows, day, found.sales, seen))
+
+
+def _with_unbooked(
+    shard: Shard, rows: pl.DataFrame, listed: pl.DataFrame, keys: pl.DataFrame, leads: int
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """Add the departures that have no curve, and number all. Also gives which series come from booking logs."""
+    from_log = np.zeros(keys.height, bool)
+    from_log[rows["series"]] = rows["from_log"]  # the last departure has the last word
+    unbooked = listings.unbooked(listed, rows, keys.with_columns(from_log=from_log), day_number(shard.as_of))
+    added = pl.concat([unbooked, _implied(rows, from_log, leads, shard)]).unique().join(rows, on=KEY, how="anti")
+    added = added.with_columns(source=NONE, first_seen=NEVER, from_log=from_log[added["series"]], inherited=False)
+    return pl.concat([rows, added], how="vertical_relaxed").sort(KEY).with_row_index("departure"), from_log
+
+
+def _renumbered_on(series: np.ndarray, day: np.ndarray, renumberings: list[Renumbering]) -> np.ndarray:
+    known_from = np.full(len(day), NEVER)
+    for change in renumberings:
+        changed = (series == change.old) & np.isin(day, change.days)
+        known_from[changed] = np.minimum(known_from[changed], change.known_from)
+    return known_from
 
 
 def _implied(rows: pl.DataFrame, from_log: np.ndarray, leads: int, shard: Shard) -> pl.DataFrame:
@@ -143,31 +153,24 @@ def _gather(values: np.ndarray | None, source: np.ndarray) -> np.ndarray | None:
     return np.asarray(gathered)
 
 
-def _fill_zeros(
-    matrices: list[np.ndarray | None],
-    logged: np.ndarray,
-    series: np.ndarray,
-    day: np.ndarray,
-    seen: np.ndarray,
-    latest: int,
-) -> None:
+def _fill_zeros(matrices: list[np.ndarray | None], logged: pl.DataFrame, latest_day: int) -> None:
     """Give the `logged` departures zeros from their series' longest lead until their first booking, and no earlier.
 
     How far back the stored zeros go depends on bookings that may have come later.
     """
-    series, day, first_booked = series[logged], day[logged, None], (day - seen)[logged]
-    longest = np.zeros(series.max(initial=0) + 1, int)
-    np.maximum.at(longest, series, first_booked)
+    first_booked = pl.col("day") - pl.col("first_seen")
+    leads_of = logged.select("day", first=first_booked, longest=first_booked.max().over("series"))
+    (day, first, longest), departure = leads_of.to_numpy().T[:, :, None], logged["departure"].to_numpy()
     for values in (values for values in matrices if values is not None):
         leads = np.arange(values.shape[1])
-        zero = np.where((leads <= longest[series, None]) & (day - leads <= latest), 0, np.nan)
-        values[logged] = np.where(leads > first_booked[:, None], zero, values[logged])
+        zero = np.where((leads <= longest) & (day - leads <= latest_day), 0, np.nan)
+        values[departure] = np.where(leads > first, zero, values[departure])
 
 
 def _without_false_finals(departures: Departures, source: np.ndarray, shard: Shard) -> np.ndarray:
     """The sales, with no final for departures that never ran: there is nothing to learn from those."""
     departed = np.flatnonzero(departures.day <= day_number(shard.as_of))
-    status = departures.status(departed, np.maximum(departures.day[departed], day_number(shard.first_origin)))
+    status = departures.status(departed, np.maximum(departures.day[departed], shard.first_origin))
     cancelled = departed[np.isin(status, [Status.CANCELLED, Status.NO_SEATS, Status.EMPTIED])]
     if not len(cancelled):
         return departures.sales

@@ -51,7 +51,7 @@ class ExampleTask:
     methods: list[str]
 
     def run(self, loaded: Loaded, progress: Progress = silent) -> pl.DataFrame:
-        return make_examples(loaded.curves, self.starts, self.methods, day_number(self.shard.first_origin), progress)
+        return make_examples(loaded.curves, self.starts, self.methods, self.shard.first_origin, progress)
 
 
 def example_tasks(network: Network, as_of: date, methods: list[str]) -> list[ExampleTask]:

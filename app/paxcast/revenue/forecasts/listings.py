@@ -36,30 +36,30 @@ def of_members(history: pl.DataFrame, names: pl.DataFrame, keys: pl.DataFrame) -
 
 
 def continuations(listed: pl.DataFrame, keys: pl.DataFrame) -> list[Renumbering]:
-    """The renumberings that the timetable states, earliest first."""
+    """The renumberings that the timetable states."""
     spans = (
         listed.drop_nulls("continues_key")
         .group_by("series", "continues_key")
-        .agg(pl.col("known_from").min(), first_day=pl.col("day").min(), last_day=pl.col("day").max())
+        .agg(pl.col("known_from").min(), days=pl.col("day").unique().sort())
     )
     pairs = (
         spans.join(keys.select("series", *_PRODUCT), on="series")
         .join(keys.select(*_PRODUCT, old="series", continues_key="service"), on=["continues_key", *_PRODUCT])
         .filter(pl.col("old") != pl.col("series"))
-        .sort("first_day", "series", "old")
+        .sort("series", "old")
     )
-    return [Renumbering(*row) for row in pairs.select("old", "series", "first_day", "last_day", "known_from").rows()]
+    return [Renumbering(*row) for row in pairs.select("old", "series", "days", "known_from").rows()]
 
 
 def inherit(
     rows: pl.DataFrame, listed: pl.DataFrame, renumberings: list[Renumbering]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Give each new number the old one's history, and its curves of the days that the feed still has under the old."""
-    for change in renumberings:
-        is_old, is_history = pl.col("series") == change.old, pl.col("day") < change.first_day
+    for change in sorted(renumberings, key=lambda change: change.days[0]):
+        is_old, is_history = pl.col("series") == change.old, pl.col("day") < change.days[0]
         as_new = pl.lit(change.new, pl.Int64).alias("series")
-        taken = rows.filter(is_old, pl.col("day") <= change.last_day).with_columns(as_new, inherited=is_history)
-        rows = pl.concat([rows, taken.join(rows, on=KEY, how="anti")])
+        taken = rows.filter(is_old, is_history | pl.col("day").is_in(change.days))
+        rows = pl.concat([rows, taken.with_columns(as_new, inherited=is_history).join(rows, on=KEY, how="anti")])
         earlier = listed.filter(is_old, is_history).with_columns(as_new)
         listed = pl.concat([listed, earlier.join(listed, on=KEY, how="anti")])
     return rows.sort(KEY), listed

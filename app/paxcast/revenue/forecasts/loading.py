@@ -17,6 +17,7 @@ from paxcast.revenue.forecasts import markets
 from paxcast.revenue.forecasts.assembly import Loaded, Shard, assemble
 from paxcast.revenue.forecasts.markets import Market, Roster
 from paxcast_models.booking.curves import HISTORY, Series
+from paxcast_models.booking.seasons import day_number
 from paxcast_models.calendar import Calendar
 
 In = TypeVar("In")
@@ -46,7 +47,13 @@ class Network:
         position = {series_id: n for n, series_id in enumerate(names["series_id"])}
         return [
             Shard(
-                list(pack.values()), names[[position[n] for n in pack]], self.calendar, first, as_of, latest, self.day
+                list(pack.values()),
+                names[[position[n] for n in pack]],
+                self.calendar,
+                first,
+                as_of,
+                latest,
+                day_number(self.day),
             )
             for pack in packs
         ]

@@ -6,6 +6,7 @@ import polars as pl
 from paxcast.data.sales.series import fold
 from paxcast.revenue.forecasts import summaries
 from paxcast.revenue.forecasts.assembly import Loaded
+from paxcast.revenue.forecasts.markets import ESTABLISHED
 from paxcast.revenue.forecasts.outputs import Frames, Output, Work
 from paxcast.revenue.forecasts.schemas import DepartureStatus
 from paxcast.revenue.forecasts.tables import forecasts
@@ -64,8 +65,18 @@ def forecast_rows(loaded: Loaded, running: pl.DataFrame, legs: pl.DataFrame, met
     )
     sponsors = loaded.shard.names.select(sponsor_id="series_id", borrowed_from="label")
     running = running.join(statuses, on=DEPARTURE).join(sponsors, on="sponsor_id", how="left")
+    running = running.join(_earlier_numbers(loaded), on="series_id", how="left")
     running = running.join(_busiest_on_the_way(loaded, running, legs), on="departure", how="left")
-    return pl.concat([running, stopped], how="diagonal").with_columns(method=pl.lit(method), note=_note())
+    return pl.concat([running, stopped], how="diagonal").with_columns(
+        method=pl.lit(method), note=_note(), borrowed_from=pl.coalesce("borrowed_from", "continues")
+    )
+
+
+def _earlier_numbers(loaded: Loaded) -> pl.DataFrame:
+    """What each series `continues`, while it is young."""
+    labels, since = loaded.shard.names["label"], loaded.origin - ESTABLISHED.days
+    young = {loaded.curves.ids[one.new]: labels[one.old] for one in loaded.renumberings if one.days[0] > since}
+    return pl.DataFrame(list(young.items()), {"series_id": pl.Int64, "continues": pl.String}, orient="row")
 
 
 def _statuses(loaded: Loaded) -> pl.DataFrame:
@@ -109,6 +120,8 @@ def _note() -> pl.Expr:
         .then(pl.lit("No history: neither this series nor its market has past departures to go by. Name a sponsor."))
         .when(sponsor.is_not_null())
         .then(pl.format("Borrows the history of {}, having {} of its own.", sponsor, counted))
+        .when(pl.col("continues").is_not_null())
+        .then(pl.format("Continues {}, whose history it keeps.", "continues"))
         .when(past < THIN)
         .then(pl.format("Thin history: only {}.", counted))
     )

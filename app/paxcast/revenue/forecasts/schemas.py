@@ -225,9 +225,6 @@ class BacktestScore(BaseModel):
     revenue_coverage: float | None = None
 
 
-Score = BacktestScore
-
-
 class Backtest(BaseModel):
     id: str
     created_at: datetime

@@ -11,7 +11,7 @@ from paxcast.revenue.forecasts.schemas import LEFT_OUT
 from paxcast_models.booking.curves import Curves
 from paxcast_models.booking.departures import SILENT_DAYS, Status
 from paxcast_models.booking.pattern import NEVER, WEEKS, Pattern
-from paxcast_models.booking.seasons import YEAR, day_number
+from paxcast_models.booking.seasons import YEAR, day_number, weekday
 from paxcast_models.booking.totals import Dependence
 
 # How far back last year lies: whole weeks, so that weekdays line up, or for months a calendar year.
@@ -109,14 +109,15 @@ def _expected_weekdays(loaded: Loaded) -> pl.DataFrame:
         np.where(is_open & (reported >= today - SILENT_DAYS), reported, today),  # a late feed has missed nothing
         np.where(departures.timetabled_from < NEVER, timetable_end, -NEVER),
     )
-    until = found.until.copy()
+    until = np.tile(found.until[:, None], 7)
     for change in loaded.renumberings:
-        if change.last_day >= day[series == change.old].max(initial=-NEVER):
-            until[change.old] = min(until[change.old], change.first_day - 1)
-    position, weekday = np.nonzero(found.weekdays & np.array([[not member.sponsor_only] for member in members]))
-    spans = {"after": np.maximum(found.after, loaded.origin), "until": until}
-    columns = {name: days[position].astype("datetime64[D]") for name, days in spans.items()}
-    return pl.DataFrame({"series_id": loaded.curves.ids[position], "weekday": weekday.astype(np.int8), **columns})
+        if change.days[-1] + 7 > day[series == change.old].max(initial=-NEVER):  # for good, not for a few days
+            moved = change.old, weekday(np.array(change.days))
+            until[moved] = np.minimum(until[moved], change.days[0] - 1)
+    position, runs_on = np.nonzero(found.weekdays & np.array([[not member.sponsor_only] for member in members]))
+    spans = {"after": np.maximum(found.after, loaded.origin)[position], "until": until[position, runs_on]}
+    columns = {name: days.astype("datetime64[D]") for name, days in spans.items()}
+    return pl.DataFrame({"series_id": loaded.curves.ids[position], "weekday": runs_on.astype(np.int8), **columns})
 
 
 def _latest(group: np.ndarray, day: np.ndarray, groups: int) -> np.ndarray:

@@ -100,8 +100,7 @@ def _sums(rows: pl.DataFrame, dependence: Dependence) -> pl.DataFrame:
     )
     trains = rows.group_by(*_GROUP, "seats", "departure_date").agg(pl.col("capacity").max())
     capacity = trains.group_by(_GROUP).agg(capacity=_if_complete("capacity").cast(pl.Int64))
-    uncertain = rows.filter(~is_departed).rename({"series_id": "series", "departure_date": "day"})
-    for part in (sums, capacity, dependence.margins(uncertain, _GROUP, ["margin", "revenue_margin"])):
+    for part in (sums, capacity, _margins(rows.filter(~is_departed), dependence)):
         dates = dates.join(part, on=_GROUP, how="left")
 
     ends = {}
@@ -110,6 +109,14 @@ def _sums(rows: pl.DataFrame, dependence: Dependence) -> pl.DataFrame:
         ends |= {f"{prefix}low": (mean - margin).clip(pl.col(departed)), f"{prefix}high": mean + margin}
     departed_revenue = pl.when(pl.col("revenue_in_hand").is_not_null()).then("departed_revenue")
     return dates.with_columns(pl.col(list(counts)).fill_null(0)).with_columns(**ends, departed_revenue=departed_revenue)
+
+
+def _margins(rows: pl.DataFrame, dependence: Dependence) -> pl.DataFrame:
+    """How far each total's intervals reach."""
+    totals, margins = rows.select(_GROUP).unique().with_row_index("total"), ["margin", "revenue_margin"]
+    rows = rows.join(totals, on=_GROUP, maintain_order="left").with_columns(series="series_id", day=_DAY.cast(pl.Int64))
+    found = dependence.margins(rows["total"].to_numpy(), rows, rows[margins].to_numpy().T)
+    return totals.drop("total").hstack(pl.DataFrame(dict(zip(margins, found, strict=True))))
 
 
 def _if_complete(name: str) -> pl.Expr:
