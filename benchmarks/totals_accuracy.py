@@ -1,6 +1,6 @@
 """How often a market's monthly total falls inside its 80% interval, and how far off the total is.
 
-Each set is replayed on ORIGINS days spread over the last 60% of its dates, with a model fitted to what was known on each.
+Each set is replayed on days spread from 40% to 90% of its dates, with a model fitted to what was known on each.
 The month that is under way and the next are asked for, if at least a week of them is still to come.
 """
 

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from paxcast.data.sales import service
+from paxcast.data.timetable import service as timetable
 
 AS_OF = date(2025, 6, 30)  # a Monday
 LEAD = 20
@@ -38,3 +39,9 @@ def leaving(offset):
 def store(db, frame):
     with db.write() as conn:
         service.merge(conn, frame.drop("seen"))
+
+
+def list_departures(db, service, offsets, **fields):
+    """Add a timetable row for each of the days `offsets` from `AS_OF`."""
+    with db.write() as conn:
+        timetable.merge(conn, pl.DataFrame([{"service": service, "departure_date": day(n)} | fields for n in offsets]))

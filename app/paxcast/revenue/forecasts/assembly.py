@@ -97,7 +97,7 @@ def assemble(shard: Shard, found: stored.Curves, timetable: pl.DataFrame) -> Loa
 
 
 def _shown(shard: Shard, found: stored.Curves) -> tuple[pl.DataFrame, list[Renumbering]]:
-    """The departures that the feed has shown, each with its `source` row in `found`, and the renumberings among them."""
+    """The departures that the feed has shown, each with its `source` row in `found`, and their renumberings."""
     day = found.departure_date.astype(np.int64)
     seen = first_seen(day, found.sales, found.from_log)
     rows = [np.flatnonzero((found.series_id == member.id) & (seen != NEVER)) for member in shard.members]

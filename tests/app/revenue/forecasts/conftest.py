@@ -29,8 +29,14 @@ def trained_url(migrated_url, tmp_path_factory, network):
 
 
 @pytest.fixture
-def database_url(trained_url, tmp_path):
-    with new_database(tmp_path, like=trained_url) as url:
+def template_url(migrated_url):
+    """Override this with `trained_url` in a module whose tests start from the network."""
+    return migrated_url
+
+
+@pytest.fixture
+def database_url(template_url, tmp_path):
+    with new_database(tmp_path, like=template_url) as url:
         yield url
 
 

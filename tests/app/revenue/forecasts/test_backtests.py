@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from paxcast.data.sales import service as sales
 from paxcast.platform.jobs.context import Job
 from paxcast.revenue.forecasts import backtests, loading, service
 from paxcast.revenue.forecasts.schemas import BacktestSettings, ForecastFilter
@@ -13,6 +14,11 @@ from paxcast_models import codec
 from tests.conftest import run_job, run_queued
 
 JUNE = {"departure_from": date(2025, 6, 20), "horizons": [1, 7], "methods": ["auto", "model-2"]}
+
+
+@pytest.fixture
+def template_url(trained_url):
+    return trained_url
 
 
 def rows_of(db, **settings):
@@ -62,6 +68,17 @@ def test_a_backtest_over_http_scores_the_rows_that_it_exports(db, client):
     )
     assert score["bias"] == pytest.approx((rows["mean"] - rows["actual"]).sum() / rows["actual"].sum(), abs=1e-4)
     assert client.get("/v1/backtests").json()["results"] == [summary]
+
+
+def test_the_rows_mark_the_finals_that_are_glitches_and_not_scored(db, network):
+    day = date(2025, 6, 25)
+    night = network.filter(pl.col("departure_date") - pl.duration(days="days_before") == day)
+    with db.write() as conn:
+        sales.merge(conn, night.with_columns(pl.col("cumulative_sales") * 2))
+    rows = rows_of(db, departure_from=date(2025, 6, 24), horizons=[7], methods=["regression"])
+    assert rows.filter(~pl.col("scored"))["departure_date"].unique().to_list() == [day]
+    with db.read() as conn:
+        assert backtests.latest(conn).by_method[0].forecasts == rows["scored"].sum()
 
 
 def test_only_the_latest_backtests_are_kept(db, monkeypatch):

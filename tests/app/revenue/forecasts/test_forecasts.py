@@ -21,6 +21,11 @@ NEXT_WEEK = ONE | {"departure_date": "2025-07-07"}
 OBSERVED = pl.col("departure_date") - pl.duration(days="days_before")
 
 
+@pytest.fixture
+def template_url(trained_url):
+    return trained_url
+
+
 def store(db, observations):
     with db.write() as conn:
         sales.merge(conn, observations)
@@ -61,6 +66,13 @@ def test_filters_ignore_case_and_give_the_same_figures_as_the_whole_table(client
     assert row["days_before"] == 7
     assert row in get(client)["results"]
     assert get(client, **ONE, departure_from="2025-07-07", departure_to="2025-07-09")["total"] <= 3
+
+
+@pytest.mark.parametrize("route", ["forecasts", "forecasts/totals", "forecasts/export", "departures", "legs"])
+def test_a_misspelt_service_is_no_empty_answer(client, route):
+    answer = client.get(f"/v1/{route}", params={"service": "SIM1O1"})
+    assert answer.status_code == 404
+    assert "no such series" in answer.json()["detail"]
 
 
 def test_a_higher_level_widens_the_interval(client):
@@ -220,6 +232,18 @@ def test_a_large_market_is_dealt_into_parts_of_whole_services(db, monkeypatch):
     monkeypatch.setattr(markets, "MARKET_SERIES", 4)
     with db.read() as conn:
         assert sorted(len(market.members) for market in markets.roster(conn, END).markets()) == [2, 2, 4]
+
+
+def test_many_new_series_of_one_market_go_in_parts_of_bounded_size(db, network, monkeypatch):
+    monkeypatch.setattr(markets, "MARKET_SERIES", 6)
+    before = find(db, **ONE)
+    new = network.filter(pl.col("departure_date") == date(2025, 7, 7), **ONE).drop("service")
+    store(db, pl.DataFrame({"service": [f"NEW{n}" for n in range(40)]}).join(new, how="cross"))
+    with db.read() as conn:
+        assert max(len(market.members) for market in markets.roster(conn, END).markets()) == 12
+    added = find(db).filter(pl.col("service").str.starts_with("NEW"))
+    assert added["forecast"].count() == added["borrowed_from"].count() == 40
+    assert find(db, **ONE).height == before.height
 
 
 def test_a_large_network_learns_from_a_sample_of_its_markets_and_forecasts_them_all(db, monkeypatch):

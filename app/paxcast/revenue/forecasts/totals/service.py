@@ -68,7 +68,8 @@ def _counted(chosen: Chosen, first: date, last: date | None, include_departed: b
     parts = [counting.open_departures(chosen, first, last or date.max), counting.implied(chosen, first, last)]
     if include_departed:
         parts.append(counting.departed(chosen, first, last or date.max))
-    rows = pl.concat(parts, how="diagonal_relaxed").with_columns(departed=chosen.used.as_of >= _DAY)
+    rows = pl.concat(parts, how="diagonal_relaxed")
+    rows = rows.with_columns(lead=(_DAY - chosen.used.as_of).dt.total_days()).with_columns(departed=pl.col("lead") <= 0)
     return rows.with_columns(pl.col("implied").fill_null(False), pl.col("margin", "revenue_margin").fill_null(0))
 
 

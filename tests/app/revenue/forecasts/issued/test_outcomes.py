@@ -36,6 +36,14 @@ def test_forecasts_are_scored_as_they_were_issued(client, db):
     assert answer["by_day"] == [lead | {"issued_on": "2025-06-30"} for lead in answer["by_lead"]]
 
 
+def test_a_doubled_night_is_not_scored_as_a_final(client, db):
+    store(db, curves())
+    run_job(db, TrainForecasts())
+    store(db, changed(curves(until=4), pl.col("seen") == 3, pl.col("cumulative_sales") * 2))
+    (scored,) = client.get("/v1/issued-forecasts").json()["by_lead"]
+    assert (scored["days_before"], scored["wape"]) == (1, pytest.approx(0, abs=0.005))
+
+
 def test_an_empty_store_has_nothing_to_record(client, db):
     assert not is_due(db)
     assert client.get("/v1/issued-forecasts").json() == {"by_lead": [], "by_day": []}
