@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from paxcast_models.booking.curves import NONE, Timeline
+from paxcast_models.booking.curves import NONE
 from paxcast_models.booking.pattern import NEVER, Pattern, pair_key
 from paxcast_models.booking.seasons import weekday
+from paxcast_models.booking.timeline import Timeline
 
 MISSED_SNAPSHOTS = 3  # a departure that misses this many has left the feed
 SILENT_DAYS = 7  # a whole series that is missing for no longer than this is merely late

@@ -8,6 +8,7 @@ import polars as pl
 
 from paxcast.data.sales import curves
 from paxcast.data.timetable import departures as timetables
+from paxcast.data.timetable import versions
 from paxcast.data.validation import TIMETABLE
 from paxcast.platform import clock
 from paxcast.platform.errors import Invalid, validated
@@ -63,14 +64,13 @@ class _Source:
         names, found = curves.from_frame(sales)
         if (latest_day := found.latest_day()) is None:
             raise Invalid("There are no sales to forecast from.")
-        history = timetables.from_frame(
-            pl.DataFrame(schema=TIMETABLE.schema) if timetable is None else timetable, latest_day
-        )
+        timetable = pl.DataFrame(schema=TIMETABLE.schema) if timetable is None else timetable
+        as_spelt = versions.keyed(timetable).with_columns(pl.col("stops").str.split(">"))
         days = pl.DataFrame({"series_id": found.series_id.astype(np.int64), "start": found.departure_date})
         sold = names.join(days.group_by("series_id").min(), on="series_id")
-        unsold = timetables.expected_series(history, names).with_row_index("series_id", int(found.series_id.max()) + 1)
+        unsold = timetables.expected_series(as_spelt, names).with_row_index("series_id", int(found.series_id.max()) + 1)
         known = pl.concat([sold, unsold], how="diagonal_relaxed").with_columns(revision=0, sponsor_id=None)
-        return cls(known, found, history, calendar or Calendar(), latest_day)
+        return cls(known, found, timetables.from_frame(timetable, latest_day), calendar or Calendar(), latest_day)
 
     def network(self, as_of: date) -> Network:
         return Network(as_of, Roster.of(self.series, self.timetable, as_of), self.calendar, self.latest_day)

@@ -22,7 +22,7 @@ def find(conn: Connection, wanted: LegFilter) -> pl.DataFrame:
     rows = results.frame(conn, FORECASTS, "legs", used, their_markets).join(riding, on="series_id")
     rows = rows.join(roster.names.select("series_id", "service"), on="series_id")
     if stops := {name: value for name in ("origin", "destination") if (value := getattr(wanted, name)) is not None}:
-        rows = rows.filter(series.folded(rows[name]) == series.fold(value) for name, value in stops.items())
+        rows = rows.filter(*(series.folded(rows[name]) == series.fold(value) for name, value in stops.items()))
         if rows.is_empty():  # no open leg has those stops: they may be misspelt
             roster.matching(wanted)
     rows = rows.filter(pl.col("departure_date").is_between(*wanted.span()), pl.col("busiest") | (not wanted.busiest))

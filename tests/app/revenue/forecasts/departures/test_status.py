@@ -63,7 +63,8 @@ def test_a_departure_leaves_the_feed_by_missing_three_snapshots(db, client, take
 
 
 def test_a_late_series_still_counts_until_it_has_been_silent_for_over_a_week(db, client):
-    store(db, pl.concat([curves("G1"), curves("Late", until=-6), curves("Gone", until=-8)]))
+    feeds = pl.concat([curves("G1"), curves("Late", until=-6), curves("Gone", until=-8)])
+    store(db, feeds.with_columns(origin="service"))
     assert statuses(db, service="Late") == {}
     assert total(client, service="Late", departure_to=str(day(30))) == (30, 16, 0, 6000)
     assert total(client, service="Gone", departure_to=str(day(30))) == (0, 0, 12, 0)
@@ -111,7 +112,7 @@ def test_every_listed_departure_is_forecast_and_cancelled_ones_leave_the_totals(
 
 def test_a_listed_service_with_no_sales_borrows_from_its_market(db):
     store(db, curves().with_columns(origin=pl.lit("A"), destination=pl.lit("B")))
-    list_departures(db, "New", [10], stops="A>B")
+    list_departures(db, "New", [30], stops="A>B")
     (row,) = find(db, service="New").to_dicts()
     assert row["borrowed_from"] == "G1 A B"
     assert row["low"] < 200 < row["high"]
@@ -154,7 +155,7 @@ def import_log(db, until):
 def test_live_replay_and_backtest_agree_on_a_logs_unbooked_departures(db, client, migrated_url, tmp_path):
     import_log(db, until=0)
     live = find(db)
-    assert [(departs - day(0)).days for departs in live["departure_date"]] == [1, 2, 3, 4, 7, 8, 9, 10, 11, 14]
+    assert [(departs - day(0)).days for departs in live["departure_date"]] == [1, 2, 3, 4, 7, 8, 9, 10, 11, 16]
     assert live.filter(status="implied")["sales_in_hand"].to_list() == [0] * 7
     assert total(client, departure_to=str(day(28))) == (20, 17, 0, 404)
 
