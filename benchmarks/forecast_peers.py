@@ -1,38 +1,41 @@
 """What a team would write instead: a global LightGBM on the stored curves, and a bare route over a table of forecasts.
 
-    python benchmarks/forecast_peers.py forecast OUT.csv
+    python benchmarks/forecast_peers.py forecast OUT.csv SERIES TREES LEAVES
     python benchmarks/forecast_peers.py serve PORT
 
-Both use the database at PAXCAST_DATABASE_URL.
+Both use the database at PAXCAST_DATABASE_URL. LightGBM may take Paxcast's shortcuts: it reads the packed curves with
+Paxcast's own reader, and learns from a sample of SERIES series, whose older history is all that it reads.
 """
 
 import os
 import sys
+from datetime import timedelta
 
 import sqlalchemy as sa
 
 TRAINED_LEADS = [1, 3, 7, 14, 28, 56]
+LOOK_BACK = 120  # days of departures that the inputs rest on
 
 
 def connect():
     return sa.create_engine(os.environ["PAXCAST_DATABASE_URL"].replace("postgresql:", "postgresql+psycopg:"))
 
 
-def read_cube():
+def read_cube(conn, **chosen):
     """Sales (days, series, leads), the series' ids, and the days."""
     import numpy as np
-    import pandas as pd
 
-    rows = pd.read_sql("SELECT series_id, departure_date, sales FROM curves", connect(), parse_dates=["departure_date"])
-    cells = np.frombuffer(b"".join(rows.sales), "<i4").reshape(len(rows), -1)
-    series, ids = pd.factorize(rows.series_id)
-    days = pd.date_range(rows.departure_date.min(), rows.departure_date.max())
-    cube = np.full((len(days), len(ids), cells.shape[1]), np.nan, np.float32)
-    cube[days.get_indexer(rows.departure_date), series] = np.where(cells < 0, np.nan, cells)
-    return cube, ids, days
+    from paxcast.data.sales import curves
+
+    found = curves.read(conn, **chosen)
+    ids, series = np.unique(found.series_id, return_inverse=True)
+    day = found.departure_date.astype(int)
+    cube = np.full((np.ptp(day) + 1, len(ids), found.sales.shape[1]), np.nan, np.float32)
+    cube[day - day.min(), series] = found.sales
+    return cube, ids, np.arange(day.min(), day.max() + 1)
 
 
-def features(cube, lead, days):
+def features(cube, dates, lead, days):
     """Inputs (days * series, features) at `lead` for these positions in `cube`; their scale, and sales in hand."""
     import numpy as np
 
@@ -50,31 +53,41 @@ def features(cube, lead, days):
     tickets = [in_hand, in_hand - mean(held, weekly), in_hand - mean(held, month)]
     tickets += [mean(final - held, lags) for lags in (weekly, month, month[:7])]
     tickets += [in_hand - cube[days, :, min(lead + back, cube.shape[2] - 1)] for back in (1, 3, 7, 14)]
-    columns = np.broadcast_arrays(*(values / scale for values in tickets), scale, lead, days[:, None] % 7)
+    columns = np.broadcast_arrays(*(values / scale for values in tickets), scale, lead, dates[days, None] % 7)
     return np.stack(columns, axis=-1, dtype=np.float32).reshape(scale.size, -1), scale.ravel(), in_hand.ravel()
 
 
-def forecast(out):
+def forecast(out, sampled, trees, leaves):
     import lightgbm
     import numpy as np
-    import pandas as pd
+    import polars as pl
 
-    cube, ids, dates = read_cube()
-    today = np.flatnonzero(~np.isnan(cube[..., 0]).all(axis=1))[-1]
-    departed, parts = np.arange(112, today + 1), []
+    from paxcast.data.sales import curves, series
+    from paxcast.platform.store.database import open_database
+
+    with open_database(os.environ["PAXCAST_DATABASE_URL"]) as db, db.read() as conn:
+        names, today = series.find(conn), curves.latest_day(conn)
+        sample = names["series_id"].sample(min(int(sampled), names.height), seed=0)
+        history, _, past_dates = read_cube(conn, series_ids=sample.to_list(), last=today)
+        cube, ids, dates = read_cube(conn, first=today - timedelta(LOOK_BACK))
+
+    departed, parts = np.arange(LOOK_BACK, len(history)), []
     for lead in TRAINED_LEADS:
-        x, scale, in_hand = features(cube, lead, departed)
-        y = (cube[departed, :, 0].ravel() - in_hand) / scale
+        x, scale, in_hand = features(history, past_dates, lead, departed)
+        y = (history[departed, :, 0].ravel() - in_hand) / scale
         parts.append([values[~np.isnan(y)] for values in (x, y, scale)])
     x, y, scale = map(np.concatenate, zip(*parts, strict=True))
-    model = lightgbm.train({"objective": "l1", "verbose": -1}, lightgbm.Dataset(x, y, weight=scale))
+    settings = {"objective": "l1", "num_leaves": int(leaves), "learning_rate": 6 / int(trees), "max_bin": 63}
+    model = lightgbm.train(settings | {"verbose": -1}, lightgbm.Dataset(x, y, weight=scale), int(trees))
+
     found = []
-    for lead in range(1, len(dates) - today):
-        x, scale, in_hand = features(cube, lead, np.array([today + lead]))
-        found.append(
-            pd.DataFrame({"series": ids, "date": dates[today + lead], "forecast": in_hand + model.predict(x) * scale})
-        )
-    pd.concat(found).dropna().to_csv(out, index=False)
+    for lead in range(1, len(dates) - LOOK_BACK):
+        x, scale, in_hand = features(cube, dates, lead, np.array([LOOK_BACK + lead]))
+        final = in_hand + model.predict(x) * scale
+        found.append(pl.DataFrame({"series_id": ids, "departure_date": today + timedelta(lead), "forecast": final}))
+    names.join(pl.concat(found).drop_nans().cast({"series_id": names["series_id"].dtype}), on="series_id").write_csv(
+        out
+    )
 
 
 def serve(port):
@@ -98,4 +111,4 @@ def serve(port):
 
 
 if __name__ == "__main__":
-    {"forecast": forecast, "serve": serve}[sys.argv[1]](sys.argv[2])
+    {"forecast": forecast, "serve": serve}[sys.argv[1]](*sys.argv[2:])

@@ -1,9 +1,10 @@
 """How fast forecasts are trained, made, backtested and served, beside what users would pick instead.
 
-    python benchmarks/forecast_speed.py DATA [YARDSTICKS] [--large]
+    python benchmarks/forecast_speed.py [--large | --series N]
 
 The network is simulated: 1,000 series with two years of history, or 10,000 with --large, which leaves out the peers.
-The backtest is of DATA/sales/rail.csv.gz, against YARDSTICKS/curves.py (by default beside DATA). Needs wrk.
+Each forecast is scored against the finals that the simulation goes on to. The backtest is of the rail set, if
+the public sets are given. Times are medians. Needs wrk.
 """
 
 import argparse
@@ -18,7 +19,23 @@ from pathlib import Path
 
 import polars as pl
 import sqlalchemy as sa
-from harness import DATABASES, KEY, environment, free_port, measure, paxcast, report, running, scratch_database, serving
+from curve_peers import KEY as FORECAST_KEY
+from curve_peers import read
+from forecast_accuracy import first_scored, relative
+from harness import (
+    DATABASES,
+    KEY,
+    data_sets,
+    environment,
+    free_port,
+    measure,
+    medians,
+    paxcast,
+    report,
+    running,
+    scratch_database,
+    serving,
+)
 
 from paxcast.data.sales import service as sales
 from paxcast.platform.jobs import waiting
@@ -26,11 +43,21 @@ from paxcast.platform.store import bulk
 from paxcast.platform.store.database import open_database
 from paxcast.revenue.forecasts.schemas import RefreshForecasts
 from paxcast.revenue.forecasts.service import REFRESH
-from paxcast_models.booking.methods import NAMES
+from paxcast_models import metrics
 from paxcast_models.simulation import sales_batches, world
 
 PEERS = [sys.executable, Path(__file__).with_name("forecast_peers.py")]
-LAST_NIGHT = pl.col("departure_date") - pl.duration(days="days_before") == world.END
+SET_UPS = [
+    (12, 20, 15),
+    (24, 30, 15),
+    (48, 50, 31),
+    (120, 100, 31),
+]  # series, trees and leaves, quickest first
+NEAR_BEST = 1.02
+REPEATS = 3
+AHEAD = 60  # days on sale
+SEEN = pl.col("departure_date") - pl.duration(days="days_before")
+DEPARTURE = ["service", "cabin", "departure_date"]
 WRK_SCRIPT = """
 local paths, n = {%s}, 0
 request = function() n = n + 1; return wrk.format("GET", paths[n %% #paths + 1]) end
@@ -38,22 +65,47 @@ request = function() n = n + 1; return wrk.format("GET", paths[n %% #paths + 1])
 
 
 def fill(url, series):
-    """Store all but the last night's snapshot, which is returned."""
-    snapshot = []
+    """Store all but the last night's snapshot. Gives that, and the finals of the departures that are then on sale."""
+    snapshot, finals = [], []
     with open_database(url) as db:
-        for rows in sales_batches(series, 730, end=world.END, seed=77):
-            snapshot.append(rows.filter(LAST_NIGHT))
+        for rows in sales_batches(series, 730 + AHEAD, end=world.END + timedelta(AHEAD), lead=AHEAD, seed=77):
+            snapshot.append(rows.filter(world.END == SEEN))
+            finals.append(rows.filter(world.END < SEEN, days_before=0).select(*DEPARTURE, actual="cumulative_sales"))
             with db.write() as conn:
-                sales.merge(conn, rows.filter(~LAST_NIGHT))
-    return pl.concat(snapshot)
+                sales.merge(conn, rows.filter(world.END > SEEN))
+    return pl.concat(snapshot), pl.concat(finals)
 
 
-def train_and_forecast(url, kind, series, folder, peer):
-    train, forecast = paxcast(url, "train", "forecasts"), paxcast(url, "forecast", "--out", folder / "forecasts.csv")
-    note = f"{train.seconds:.1f} s + {forecast.seconds:.1f} s; {max(train.peak_mb, forecast.peak_mb):,.0f} MB"
-    note += f" against {peer.peak_mb:,.0f} MB" if peer else ""
-    work = f"Train and forecast {series:,} series, {kind}"
-    report(work, train.seconds + forecast.seconds, peer and peer.seconds, "LightGBM (from SQLite)", note)
+def error(path, finals):
+    return read(path).join(finals, on=DEPARTURE).select(metrics.wape("actual", "forecast")).item()
+
+
+def quickest_good_lightgbm(url, folder, finals):
+    """The first of SET_UPS whose error is within 2% of the best of them."""
+    errors = {}
+    for set_up in SET_UPS:
+        measure([*PEERS, "forecast", folder / "peer.csv", *set_up], url)
+        errors[set_up] = error(folder / "peer.csv", finals)
+    return next(set_up for set_up in SET_UPS if errors[set_up] <= NEAR_BEST * min(errors.values()))
+
+
+def train_and_forecast(url, kind, series, folder, finals, set_up):
+    """Paxcast also gives intervals, demand and sell-out chances, and stores them. LightGBM gives the forecast alone."""
+    memory = {}
+
+    def ours():
+        usages = paxcast(url, "train", "forecasts"), paxcast(url, "forecast", "--out", folder / "forecasts.csv")
+        memory["ours"] = max(usage.peak_mb for usage in usages)
+
+    def theirs():
+        memory["theirs"] = measure([*PEERS, "forecast", folder / "peer.csv", *set_up], url).peak_mb
+
+    times = medians(ours, theirs, repeats=REPEATS) if set_up else medians(ours, repeats=1)
+    note, peer = f"WAPE {error(folder / 'forecasts.csv', finals):.4f}, {memory['ours']:,.0f} MB", ""
+    if set_up:
+        note += f"; against {error(folder / 'peer.csv', finals):.4f}, {memory['theirs']:,.0f} MB"
+        peer = "LightGBM: {} series, {} trees of {} leaves".format(*set_up)
+    report(f"Train and forecast {series:,} series, {kind}", *times, peer_name=peer, note=note)
 
 
 def nightly(url, kind, snapshot):
@@ -95,44 +147,45 @@ def get_one(url, kind, folder):
     report(f"GET one forecast, {kind}", our_time, their_time, "a bare FastAPI route", f"{1 / our_time:,.0f} a second")
 
 
-def backtest(rail, yardstick, folder):
-    peer = measure([sys.executable, yardstick, rail]).seconds
-    for kind in DATABASES:
-        with scratch_database(kind) as url:
-            paxcast(url, "import", "sales", rail)
-            for name, methods in {"auto": "auto", "all 11 methods": ",".join(NAMES)}.items():
-                ours = paxcast(
-                    url, "backtest", "--from", "2020-08-04", "--methods", methods, "--out", folder / "rows.csv"
-                )
-                report(
-                    f"Backtest of the rail set, {name}, {kind}",
-                    ours.seconds,
-                    peer,
-                    "curves.py",
-                    f"{ours.peak_mb:,.0f} MB",
-                )
+def backtest(kind, folder):
+    """Both sides run advanced pickup and their learned method over the same dates, refitting at least fortnightly."""
+    sets, path, ours, theirs = data_sets("sales"), folder / "tickets.csv", folder / "ours.csv", folder / "theirs.csv"
+    name = "rail" if "rail" in sets else min(sets)
+    tickets = read(sets[name]).select(*FORECAST_KEY, "cumulative_sales")
+    tickets.write_csv(path)
+    first = first_scored(tickets)
+    with scratch_database(kind) as url:
+        paxcast(url, "import", "sales", path)
+        times = medians(
+            lambda: paxcast(url, "backtest", "--from", first, "--methods", "auto,advanced-pickup", "--out", ours),
+            lambda: measure([sys.executable, Path(__file__).with_name("curve_peers.py"), path, first, theirs]),
+            repeats=REPEATS,
+        )
+    rows = read(ours).filter(method="auto").join(read(theirs), on=FORECAST_KEY)
+    errors = (relative(rows, method, "advanced_pickup") for method in ("forecast", "lightgbm"))
+    note = "WAPE over advanced pickup's: {:.3f}; against {:.3f}".format(*errors)
+    report(f"Backtest of the {name} set, {kind}", *times, "curve_peers.py", note)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("yardsticks", type=Path, nargs="?")
     parser.add_argument("--large", action="store_true")
+    parser.add_argument("--series", type=int, default=1000)
     arguments = parser.parse_args()
-    series = 10_000 if arguments.large else 1000
+    series, set_up = 10_000 if arguments.large else arguments.series, None
     with tempfile.TemporaryDirectory() as name, scratch_database("sqlite") as source:
-        folder, snapshot = Path(name), fill(source, series)
-        peer = None if arguments.large else measure([*PEERS, "forecast", folder / "peer.csv"], source)
+        folder, (snapshot, finals) = Path(name), fill(source, series)
+        if not arguments.large:
+            set_up = quickest_good_lightgbm(source, folder, finals)
         for kind in DATABASES:
             with scratch_database(kind) as url:
                 paxcast(url, "copy", source)
-                train_and_forecast(url, kind, series, folder, peer)
+                train_and_forecast(url, kind, series, folder, finals, set_up)
                 nightly(url, kind, snapshot)
                 if not arguments.large:
                     get_one(url, kind, folder)
-        if not arguments.large:
-            yardsticks = arguments.yardsticks or arguments.data.parent / "yardsticks"
-            backtest(arguments.data / "sales" / "rail.csv.gz", yardsticks / "curves.py", folder)
+            if not arguments.large:
+                backtest(kind, folder)
 
 
 if __name__ == "__main__":
