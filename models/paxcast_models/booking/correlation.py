@@ -71,8 +71,8 @@ def lag_correlation(
     last, length = _period(curves, series, origin)
     days = last - (last - day) % 7 - np.arange(0, length.max(initial=0), 7)[:, None]
     finals = np.where(days > last - length, curves.finals[curves.departed_on(series, days, origin)], np.nan)
-    found = [masked.correlation(curves.finals[curves.departed_on(series, days - k, origin)], finals) for k in lags]
-    return _floored(np.array(found))
+    earlier = curves.finals[curves.departed_on(series, days[:, None] - lags, origin)]  # (weeks, lags, cases)
+    return _floored(masked.correlation(earlier, finals[:, None]))
 
 
 def _floored(correlations: np.ndarray) -> np.ndarray:

@@ -9,11 +9,13 @@ from polars.testing import assert_frame_equal
 
 from paxcast_models import codec
 from paxcast_models.booking import backtest
+from paxcast_models.booking.curves import Curves
 from paxcast_models.booking.forecaster import Forecaster
 from paxcast_models.booking.methods import NAMES
-from paxcast_models.booking.outlook import outlook
+from paxcast_models.booking.outlook import outlook, outlook_with_legs
 from paxcast_models.calendar import Calendar
-from tests.models.booking.making import MONDAY, OBSERVED, TODAY, curves_of, live, one_series, replayed, wape
+from paxcast_models.simulation import simulate_trains
+from tests.models.booking.making import MONDAY, OBSERVED, TODAY, curves_of, fits, live, one_series, replayed, wape
 
 OUTCOMES = "actual", "scored", "revenue_actual"
 
@@ -38,6 +40,26 @@ def test_scrambling_all_that_came_after_a_day_changes_no_forecast_made_by_then(p
     assert sound.filter(made_by_then).drop_nulls("revenue_forecast")["method"].n_unique() == len(NAMES)
     assert_frame_equal(sound.filter(made_by_then), scrambled.filter(made_by_then), check_exact=True)
     assert not sound.filter(~made_by_then).equals(scrambled.filter(~made_by_then))
+
+
+def test_nor_does_it_change_the_demand_and_legs_of_trains_that_share_seats():
+    curves, cut, rng = (
+        simulate_trains(1, 60, stops=3, fare_classes=2, lead=14).curves(),
+        TODAY - 10,
+        np.random.default_rng(0),
+    )
+    stated = {"sales": curves.sales, "capacity": curves.capacity, "fare": curves.fare, "closed": curves.closed}
+    stated["revenue"] = curves.sales * curves.fare
+    later = curves.day[:-1, None] - np.arange(curves.leads) > cut
+
+    def as_of_cut(future):
+        columns = {name: np.where(later, future, values[:-1, :-1].T) for name, values in stated.items()}
+        version = Curves(curves.members, curves.series[:-1], curves.day[:-1], stops=curves.stops[:-1], **columns)
+        return outlook_with_legs(version, fits(version, [cut])[cut], cut, "auto", 0.8)
+
+    for sound, scrambled in zip(as_of_cut(np.nan), as_of_cut(rng.integers(0, 999, later.shape)), strict=True):
+        assert sound["sell_out_probability"].max() > 0
+        assert_frame_equal(sound, scrambled, check_exact=True)
 
 
 def test_auto_beats_pickup_and_the_paper_with_honest_intervals_and_unbiased_means(market):
