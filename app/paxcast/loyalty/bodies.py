@@ -1,8 +1,8 @@
 """The bodies of a classify request and of its answer. They can be large, so they bypass pydantic."""
 
 import io
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sized
+from typing import TypeVar
 
 import msgspec
 import polars as pl
@@ -17,6 +17,8 @@ from paxcast.loyalty.feature_rows import FeatureRow, PassengerId
 from paxcast.loyalty.schemas import Flagging
 from paxcast.platform.errors import Invalid, TooLarge, validated
 from paxcast_models.passenger.columns import FEATURES
+
+T = TypeVar("T", bound=Sized)
 
 MAX_ROWS = 200_000
 MAX_BYTES = 128 << 20
@@ -86,7 +88,8 @@ def classify_body(conn: Connection, content: bytes, content_type: str, query: Ma
     if "arrow" in content_type or "parquet" in content_type:
         return _classify_table(conn, _read_table(content), validated(Flagging, query))
     if content_type.startswith(_FILE_TYPES):
-        return _classify_file(conn, content, validated(Flagging, query))
+        flagging = validated(Flagging, query)
+        return classify.by_table(conn, _limited(sent_tables.read_file(io.BytesIO(content))), flagging)
     body = _read_json(content)
     options = {name: value for name in Flagging.model_fields if (value := getattr(body, name)) is not None}
     flagging = validated(Flagging, {**query, **options})
@@ -122,13 +125,6 @@ def _read_json(content: bytes) -> Body:
         raise Invalid(f"The body is not valid JSON. {_SHAPE}") from None
 
 
-def _classify_file(conn: Connection, content: bytes, flagging: Flagging) -> Classifications:
-    classified = classify.by_file(conn, io.BytesIO(content), flagging)
-    if len(classified.passenger_ids) > MAX_ROWS:
-        raise _too_many()
-    return classified
-
-
 def _read_table(content: bytes) -> pl.DataFrame:
     parts: list[pl.DataFrame] = []
     for part in sent_tables.read(content, MAX_ROWS):
@@ -153,7 +149,7 @@ def _classify_table(conn: Connection, table: pl.DataFrame, flagging: Flagging) -
     return classify.by_features(conn, ids, feature_rows.from_frame(table), flagging)
 
 
-def _limited(rows: list[Any]) -> list[Any]:
+def _limited(rows: T) -> T:
     if len(rows) > MAX_ROWS:
         raise _too_many()
     return rows

@@ -2,16 +2,13 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import IO
 
 import polars as pl
 from sqlalchemy import Connection
 
 from paxcast.data import dating
-from paxcast.files.imports import frames
-from paxcast.files.imports.schemas import Kind
 from paxcast.loyalty import scorer as scorers
-from paxcast.loyalty import scores, sent_tables
+from paxcast.loyalty import scores
 from paxcast.loyalty.classifications import Classifications
 from paxcast.loyalty.schemas import Flagging
 from paxcast.loyalty.scorer import Scorer
@@ -54,15 +51,13 @@ def by_features(
     return with_scorer(scorers.load(conn, flagging.as_of), passenger_ids, features, flagging)
 
 
-def by_file(conn: Connection, file: IO[bytes], flagging: Flagging) -> Classifications:
-    """A table of nothing but ids, or of trips or feature rows, which is read as an import would be."""
-    scorers.load(conn, flagging.as_of)  # first, since a request that has to wait for it starts again
-    if sent_tables.holds_only_ids(file):
-        return by_id(conn, sent_tables.read_ids(file), flagging)
-    rows = frames.read(kind := frames.kind_of(file, [Kind.TRIPS, Kind.FEATURES]), file)
-    if kind == Kind.TRIPS:
-        return by_trips(conn, rows, flagging)
-    return by_features(conn, rows["passenger_id"], as_columns(rows), flagging)
+def by_table(conn: Connection, table: pl.DataFrame, flagging: Flagging) -> Classifications:
+    """What `sent_tables.read_file` gave: ids, trips or feature rows."""
+    if table.width == 1:
+        return by_id(conn, table.to_series(), flagging)
+    if "departure_date" in table:
+        return by_trips(conn, table, flagging)
+    return by_features(conn, table["passenger_id"], as_columns(table), flagging)
 
 
 def with_scorer(

@@ -67,14 +67,15 @@ def classify(
     """Write the segment, probability and flag of every stored passenger, or of those in a file."""
     from paxcast.files.exports import files
     from paxcast.loyalty.classifications import BRIEF, DETAILS
-    from paxcast.loyalty.classify import by_file, everyone
+    from paxcast.loyalty.classify import by_table, everyone
     from paxcast.loyalty.schemas import Flagging
+    from paxcast.loyalty.sent_tables import read_file
 
     flagging = Flagging(as_of=as_of, threshold=threshold, top=top)
     with options.scored_database(as_of) as db, db.read() as conn:
         if file:
             with file.open("rb") as content:
-                classified = by_file(conn, content, flagging)
+                classified = by_table(conn, read_file(content), flagging)
         else:
             classified = everyone(conn, flagging)
     rows = files.write(classified.frame().select(DETAILS if details else BRIEF), out)

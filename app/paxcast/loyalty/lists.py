@@ -71,7 +71,8 @@ class Ranking:
     def _conditions(self, column: Callable[[str], Any]) -> list[Any]:
         """`column` gives polars' or SQLAlchemy's, which are compared alike."""
         query = self.query
-        least = {"chance": self._threshold, "trips": query.min_trips, "spend": query.min_spend}
+        # A threshold of 0 is left out, lest it draw the planner away from the index by money.
+        least = {"chance": self._threshold or None, "trips": query.min_trips, "spend": query.min_spend}
         conditions = [column("high") == (query.list == "keep")]
         conditions += [column(name) >= bound for name, bound in least.items() if bound is not None]
         if query.list:
@@ -86,6 +87,8 @@ class Ranking:
         conditions = [*self._conditions(stored.__getitem__), ~sa.exists().where(out == stored.passenger_id)]
         if self.query.reason:
             conditions.append(stored.reasons.icontains(self.query.reason, autoescape=True))
+            if self.query.threshold is None and not self.query.top:  # only the flagged, whose reasons are indexed
+                conditions.append(stored.flagged == sa.true())
         if self._aboard is not None:
             conditions.append(bulk.among(self.conn, self._aboard.to_frame(), stored.passenger_id))
         chosen = sa.select(stored.passenger_id, stored.chance).where(stored.run_id == self.scorer.run_id, *conditions)

@@ -11,11 +11,9 @@ from paxcast.data.trips import histories
 from paxcast.loyalty import classify, opt_outs, scoring, tables
 from paxcast.loyalty.campaigns import service as campaigns
 from paxcast.loyalty.context import DATA_TOPICS, FeatureContext
-from paxcast.loyalty.schemas import Erasure, Flagging, PassengerProfile, Score, Scoring
+from paxcast.loyalty.schemas import Erasure, Flagging, PassengerProfile, Score
 from paxcast.platform import audit
 from paxcast.platform.errors import NotFound
-from paxcast.platform.jobs import service as jobs
-from paxcast.platform.jobs.schemas import Status
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
 from paxcast.platform.store import revisions
@@ -64,9 +62,6 @@ def erase(db: Database, passenger_id: str) -> Erasure:
             conn.execute(select(store.revisions).filter_by(topic=topic).with_for_update())
         before = revisions.stamp(conn, *DATA_TOPICS)
         erased = erasure.erase(conn, passenger_id)
-        for job in jobs.unfinished(conn):
-            if job.kind == Scoring().kind:  # it may yet write their scores; the workers will ask for another
-                jobs.finish(conn, job.id, Status.CANCELLED)
         scoring.forget(conn, passenger_id, before, revisions.stamp(conn, *DATA_TOPICS))
         campaigns.forget(conn, passenger_id)
         conn.execute(delete(tables.opt_outs).filter_by(passenger_id=passenger_id))

@@ -38,7 +38,7 @@ def score(scorer: Scorer, features: pl.DataFrame) -> pl.DataFrame:
     return features.hstack(model.score(as_columns(features), scorer.rules).frame()).with_columns(
         pl.col(*FEATURES).cast(pl.Float64),
         segment=pl.when(flagged & ~is_high).then(pl.lit("potential_high")).otherwise(segment),
-        high=is_high,
+        high=pl.when(segment != "dormant").then(is_high),
         list=by_list(pl.lit("keep"), pl.lit("win_back"), pl.lit("grow")),
         chance=chance,
         flagged=flagged,

@@ -10,7 +10,9 @@ from paxcast.data.trips import histories
 from paxcast.loyalty import scorer, scores, tables
 from paxcast.loyalty.context import FeatureContext, Shard
 from paxcast.loyalty.schemas import Scoring
+from paxcast.platform.jobs import service as jobs
 from paxcast.platform.jobs.context import Job, JobKind, Save
+from paxcast.platform.jobs.schemas import Status
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
 from paxcast.platform.store import bulk, revisions
@@ -50,6 +52,9 @@ def run(job: Job, _: Scoring) -> Save:
         ).scalar_one()
     parts = [Part(context, shard, run_id) for shard in shards]
     totals = pl.concat(job.map(write_scores, parts, "Scoring", stage(job.progress, 0.2, 1))).group_by("segment").sum()
+    with job.write() as conn:
+        if conn.dialect.name == "postgresql":  # whose planner would take the new run for a handful of rows
+            conn.exec_driver_sql(f"ANALYZE {tables.scores.name} (run_id, high, chance, at_stake, list, flagged)")
 
     def save(conn: Connection) -> dict[str, object]:
         revisions.bump(conn, scorer.TOPIC)
@@ -91,7 +96,10 @@ def is_due(conn: Connection) -> bool:
 
 def forget(conn: Connection, passenger_id: str, stamp_before: str, stamp_after: str) -> None:
     """Take an erased passenger out of the kept scores. If those were up to date before the erasure, they still are."""
-    revisions.bump(conn, scorer.TOPIC)
+    revisions.bump(conn, scorer.TOPIC)  # first, as a job that is saving does
+    for job in jobs.unfinished(conn):
+        if job.kind == JOB.name:  # it may yet write their scores; the workers will ask for another
+            jobs.finish(conn, job.id, Status.CANCELLED)
     for run in conn.execute(select(*tables.runs.c["id", "totals"])).all():
         theirs = {"run_id": run.id, "passenger_id": passenger_id}
         gone = scores.segment_totals(bulk.read(conn, select(*tables.scores.c["segment", *RFM]).filter_by(**theirs)))

@@ -8,8 +8,10 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
+from paxcast.files.imports import frames
 from paxcast.files.imports.formats import columnar, detection, subprocess_reader
 from paxcast.files.imports.formats.blocks import Header, Hints
+from paxcast.files.imports.schemas import Kind
 from paxcast.platform.errors import Invalid
 
 _COMPRESSION_MARKS = (b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd")  # LZ4 and Zstandard
@@ -27,10 +29,13 @@ def read(content: bytes, most_rows: int) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(dict(zip(block.header, block.cells, strict=False)))  # less the row numbers
 
 
-def holds_only_ids(file: IO[bytes]) -> bool:
+def read_file(file: IO[bytes]) -> pl.DataFrame:
+    """A table of nothing but ids, or else of trips or feature rows, which is read and checked as an import would be."""
     with closing(detection.read(file, _ID_HINTS)) as blocks:
         first = next(blocks, None)
-    return first is not None and _id_columns(first.header) == [True]
+    if first is not None and _id_columns(first.header) == [True]:
+        return read_ids(file).to_frame("passenger_id")
+    return frames.read(frames.kind_of(file, [Kind.TRIPS, Kind.FEATURES]), file)
 
 
 def read_ids(file: IO[bytes]) -> pl.Series:

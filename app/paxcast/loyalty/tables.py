@@ -1,6 +1,6 @@
 """Every passenger's features and scores as rows, and who has opted out. `report_passengers` is a view of them."""
 
-from sqlalchemy import JSON, Boolean, Column, Date, Double, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Date, Double, Index, Integer, LargeBinary, Table, Text, true
 
 from paxcast.data.trips.tables import Id
 from paxcast.platform.store.schema import Moment, metadata
@@ -31,18 +31,22 @@ scores = Table(
     Column("lapse_probability", Double),
     Column("expected_spend", Double),
     Column("scored_on", Text),
-    Column("high", Boolean, nullable=False),
+    Column("high", Boolean),  # null for the dormant
     Column("list", Text),  # the one that they are on if `chance` reaches the threshold
     Column("chance", Double),  # of rising or of lapsing
     Column("flagged", Boolean, nullable=False),  # at the model's own threshold
     Column("at_stake", Double),
     Column("reasons", Text),
     *(Column(name, Double) for name in FEATURES),
-    # Holds all that a list is filtered and sorted by, so that a page reads only its own rows from the table.
-    Index(
-        "ix_passenger_scores_lists",
-        *("run_id", "high", "chance", "list", "at_stake", "trips", "spend", "days_since_last_trip", "passenger_id"),
-    ),
+)
+
+# These hold what a list is filtered and sorted by, so that a page reads only its own rows from the table.
+_BY_CHANCE = ("run_id", "high", "chance", "list", "at_stake", "trips", "spend", "days_since_last_trip", "passenger_id")
+Index("ix_passenger_scores_chance", *scores.c[*_BY_CHANCE])
+Index("ix_passenger_scores_money", *scores.c["run_id", "high", "at_stake", "chance", "list", "passenger_id"])
+_FLAGGED = scores.c.flagged == true()
+Index(
+    "ix_passenger_scores_reasons", *scores.c[*_BY_CHANCE, "reasons"], sqlite_where=_FLAGGED, postgresql_where=_FLAGGED
 )
 
 opt_outs = Table(

@@ -59,7 +59,7 @@ def _create_scores() -> None:
         sa.Column("lapse_probability", sa.Double),
         sa.Column("expected_spend", sa.Double),
         sa.Column("scored_on", sa.Text),
-        sa.Column("high", sa.Boolean, nullable=False),
+        sa.Column("high", sa.Boolean),
         sa.Column("list", sa.Text),
         sa.Column("chance", sa.Double),
         sa.Column("flagged", sa.Boolean, nullable=False),
@@ -68,8 +68,30 @@ def _create_scores() -> None:
         *(sa.Column(name, sa.Double) for name in _FEATURES),
         sa.PrimaryKeyConstraint("run_id", "passenger_id", name="pk_passenger_scores"),
     )
-    listed_by = ["run_id", "high", "chance", "list", "at_stake", "trips", "spend", "days_since_last_trip"]
-    op.create_index("ix_passenger_scores_lists", "passenger_scores", [*listed_by, "passenger_id"])
+    by_chance = [
+        "run_id",
+        "high",
+        "chance",
+        "list",
+        "at_stake",
+        "trips",
+        "spend",
+        "days_since_last_trip",
+        "passenger_id",
+    ]
+    by_money, flagged = (
+        ["run_id", "high", "at_stake", "chance", "list", "passenger_id"],
+        sa.column("flagged") == sa.true(),
+    )
+    op.create_index("ix_passenger_scores_chance", "passenger_scores", by_chance)
+    op.create_index("ix_passenger_scores_money", "passenger_scores", by_money)
+    op.create_index(
+        "ix_passenger_scores_reasons",
+        "passenger_scores",
+        [*by_chance, "reasons"],
+        sqlite_where=flagged,
+        postgresql_where=flagged,
+    )
     op.create_table(
         "opt_outs",
         sa.Column("passenger_id", _ID, nullable=False),

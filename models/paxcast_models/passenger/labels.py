@@ -37,7 +37,8 @@ class Clusters:
 
         scale = Scale.fit(raw)
         points = _with_value(scale(raw))
-        sample = np.random.default_rng(seed).permutation(points)[:_CLUSTERED_ROWS]
+        # Sorted first, so that the order of the passengers changes nothing.
+        sample = np.random.default_rng(seed).permutation(points[np.lexsort(points.T)])[:_CLUSTERED_ROWS]
         with threadpool_limits(1), warnings.catch_warnings():  # threads add in no fixed order
             warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct passengers than clusters
             centres = KMeans(min(CLUSTERS, len(sample)), n_init=10, random_state=seed).fit(sample).cluster_centers_

@@ -44,6 +44,7 @@ def test_filters_apply_before_top(either, query, passes):
     expected = [row["passenger_id"] for row in prospects(either, threshold=0)["results"] if passes(row)][:20]
     assert len(expected) == 20
     assert [row["passenger_id"] for row in prospects(either, top=20, **query)["results"]] == expected
+    assert listed(either, **query) == [row["passenger_id"] for row in prospects(either)["results"] if passes(row)]
 
 
 def test_the_three_lists_part_new_prospects_from_former_and_present_high_value(either):

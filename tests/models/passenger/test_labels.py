@@ -53,6 +53,12 @@ def test_a_cluster_is_high_only_if_it_beats_all_three_means():
     assert (fitted.is_high_later(tenfold, KMEANS) == fitted.is_high(everyone)).all()
 
 
+def test_clusters_do_not_depend_on_the_order_of_the_passengers():
+    rows = np.random.default_rng(0).gamma(2, [[30], [2], [500]], (3, 300))
+    one, other = (ValueRule.fit(people(*order), KMEANS).clusters for order in (rows, rows[:, ::-1]))
+    assert np.array_equal(one.centres, other.centres)
+
+
 def test_cutoffs_reach_as_far_back_as_the_history_allows():
     assert plan_cutoffs(200, 100, whole_windows=False) == [(100, 100), (50, 50), (100, 50)]
     assert plan_cutoffs(300, 100, whole_windows=False) == [(100, 100), (150, 100), (200, 100)]
