@@ -5,7 +5,9 @@ import sqlalchemy as sa
 
 from paxcast.data.changes import Change, read_rows
 from paxcast.data.sales import series, tables
+from paxcast.platform.errors import Invalid
 from paxcast.platform.store import bulk
+from paxcast_models.errors import Remedy
 
 _CABIN, _CLASS = pl.col("cabin"), pl.col("fare_class")
 
@@ -29,26 +31,32 @@ def as_stored(conn: sa.Connection, names: pl.DataFrame) -> tuple[pl.DataFrame, l
     """`names` as the store holds their series, and notes on any difference. No ticket may be in two series.
 
     A feed whose classes are stored as cabins stays so. The classes of a cabin that is stored whole become that cabin.
+    The totals of a cabin that is stored by class are refused.
     """
     names = names.select(series.NAMES)
-    is_new = (names["fare_class"] != "") & ~series.keys_of(names).is_in(
-        _with_sales(conn, series.keys_of(names))["key"].implode()
-    )
+    is_new = ~series.keys_of(names).is_in(_with_sales(conn, series.keys_of(names))["key"].implode())
     if not is_new.any():
         return names, []
     stored, notes = series.find(conn), []
     whole = series.keys_of(stored.filter(_CLASS == "")).implode()
     by_class = series.keys_of(stored.filter(_CLASS != "").with_columns(fare_class=pl.lit(""))).implode()
+    has_class = names["fare_class"] != ""
+    if not has_class.any() and (twice := names.filter(is_new & series.keys_of(names).is_in(by_class))).height:
+        raise Invalid(
+            f"The sales of {' '.join(filter(None, twice.row(0)))} are stored by fare class, and these have no class, "
+            "so their tickets would count twice.",
+            Remedy("Add the fare classes to the file, or first delete those series", command="delete sales"),
+        )
 
     as_cabins = names.with_columns(cabin=_CLASS, fare_class=pl.lit(""))
-    has_no_cabin = is_new & (names["cabin"] == "")
+    has_no_cabin = is_new & has_class & (names["cabin"] == "")
     if (has_no_cabin & series.keys_of(as_cabins).is_in(whole)).any():
         names = _where(has_no_cabin, as_cabins, names)
         notes.append("The fare classes are read as cabins, because the stored series have them so.")
 
     cabins = names.with_columns(fare_class=pl.lit(""))
     keys = series.keys_of(cabins)
-    if (is_whole := (names["fare_class"] != "") & keys.is_in(whole) & ~keys.is_in(by_class)).any():
+    if (is_whole := has_class & keys.is_in(whole) & ~keys.is_in(by_class)).any():
         names = _where(is_whole, cabins, names)
         notes.append("The fare classes of cabins that are stored whole are added up.")
     return names, [f"{note} To keep sales by fare class, delete those series and import again." for note in notes]

@@ -8,6 +8,7 @@ from numpy import nan
 from paxcast.data import deletion
 from paxcast.data.sales import curves, logs, observations, service
 from paxcast.data.sales.schemas import Departures
+from paxcast.platform.errors import Invalid
 from tests.conftest import POSTGRES
 
 DAY = date(2024, 3, 13)
@@ -109,6 +110,14 @@ def test_the_classes_of_a_cabin_that_is_stored_whole_are_added_up(conn):
     service.merge(conn, named(("G1", "second", "", 5)))
     service.merge(conn, named(("G1", "second", "M", 4), ("G1", "second", "Y", 6), ("G2", "second", "Y", 1)))
     assert stored(conn) == [("G1", "second", "", 10), ("G2", "second", "Y", 1)]
+
+
+def test_the_total_of_a_cabin_that_is_stored_by_class_is_refused(conn):
+    service.merge(conn, named(("G1", "second", "M", 4), ("G1", "second", "Y", 6)))
+    with pytest.raises(Invalid, match="G1 second are stored by fare class"):
+        service.merge(conn, named(("G1", "second", "", 10)))
+    service.merge(conn, named(("G1", "first", "", 3)))
+    assert stored(conn) == [("G1", "first", "", 3), ("G1", "second", "M", 4), ("G1", "second", "Y", 6)]
 
 
 def test_a_log_keeps_its_fares_and_capacity():
