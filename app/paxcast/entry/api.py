@@ -61,6 +61,7 @@ def create_app(db: Database, admin_key: str | None) -> FastAPI:
         version=version("paxcast"),
         summary="Final-sales forecasts from booking curves, and tomorrow's high-value passengers.",
         description="Send `Authorization: Bearer KEY`. Each operation's `x-role` is the least role that it needs.",
+        generate_unique_id_function=lambda route: route.name,  # generated clients name their functions by it
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
