@@ -35,6 +35,7 @@ bench: bench-accuracy bench-speed
 
 bench-accuracy: $(UV)
 	$(BENCH) benchmarks/forecast_accuracy.py
+	$(BENCH) benchmarks/totals_accuracy.py
 	$(BENCH) benchmarks/passenger_accuracy.py
 	$(BENCH) benchmarks/alert_accuracy.py
 

@@ -79,9 +79,8 @@ def _rename_lenders() -> None:
 
 def _unpack_issued_forecasts(conn: sa.Connection) -> None:
     """Each day was an Arrow frame inside MessagePack. Means were not kept, so the medians stand in for them."""
-    days = conn.execute(
-        sa.select(sa.column("as_of", sa.Date), sa.column("forecasts")).select_from(sa.table("issued_forecasts"))
-    ).all()
+    old = sa.table("issued_forecasts", sa.column("as_of", sa.Date), sa.column("forecasts", sa.LargeBinary))
+    days = conn.execute(sa.select(old)).all()
     op.drop_table("issued_forecasts")
     table = op.create_table(
         "issued_forecasts",

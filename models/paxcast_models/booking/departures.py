@@ -87,8 +87,7 @@ class Departures:
             status[unbooked] = np.where(implied, Status.IMPLIED, Status.UNKNOWN)
 
         known = status != Status.UNKNOWN
-        if self.capacity is not None:
-            status[known & (self.capacity[cell] == 0)] = Status.NO_SEATS
+        status[known & self._has_no_seats(*cell)] = Status.NO_SEATS
         status[known & (self.renumbered_on[departure] <= origin)] = Status.RENUMBERED
         status[cancelled] = Status.CANCELLED
         status[self.inherited[departure]] = Status.UNKNOWN
@@ -109,6 +108,20 @@ class Departures:
         found = np.full(len(self.from_log), NEVER)
         found[series[enough]] = known_from[enough]
         return found
+
+    def _has_no_seats(self, departure: np.ndarray, lead: np.ndarray) -> np.ndarray:
+        """Whether the capacity last stated by each lead is 0."""
+        found = np.zeros(len(departure), bool)
+        if self.capacity is not None:
+            (asked,) = np.nonzero(self._ever_without_seats[departure])
+            stated = self.capacity[departure[asked]]
+            latest = (np.isnan(stated) | (np.arange(stated.shape[1]) < lead[asked, None])).argmin(axis=1)
+            found[asked] = (stated[np.arange(len(asked)), latest] == 0) & (latest >= lead[asked])
+        return found
+
+    @cached_property
+    def _ever_without_seats(self) -> np.ndarray:
+        return np.asarray(np.any(self.capacity == 0, axis=1))
 
     def _by_feed(self, departure: np.ndarray, origin: np.ndarray) -> np.ndarray:
         """The status of departures whose snapshot of the day `origin` is missing, or shows nothing sold."""

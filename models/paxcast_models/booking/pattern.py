@@ -9,7 +9,7 @@ from paxcast_models.booking.seasons import weekday
 NEVER = 10**6  # a day number after every real one
 WEEKS = 8  # a series runs on a weekday if it did so in half of these, and at least twice
 MISSED_DEPARTURES = 5  # a series has ended once this many in a row are missing that would usually have shown by now
-SHORT_NOTICE = 0.1  # the share of a snapshot feed's departures that may be extras, put on sale later than the rest
+SHORT_NOTICE = 0.1  # the share of departures that may be extras, which show later than the rest
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,17 @@ class Pattern:
         """Each series' pattern as it was known at its `origin`. A timetable has the say up to `listed_until`."""
         latest = self._keys.searchsorted(pair_key(series, origin), "right") - 1
         furthest, earliest = self._furthest[latest] - pair_key(series, 0), pair_key(series, 0) - self._earliest[latest]
-        shortest, usual, longest = self._leads_when_first_seen(series, origin, unknown=(furthest - origin).clip(0))
-        after = np.maximum(origin + shortest, listed_until)
+        shortest, short, longest = self._leads_when_first_seen(series, origin, unknown=(furthest - origin).clip(0))
+        # A log says nothing of a departure until it is booked, however late that is.
+        shown_until = np.minimum(origin + np.where(self._from_log[series], shortest, short), furthest)
+        after = np.maximum(shown_until, listed_until)
 
         # The weeks up to `after`, with Monday first in each.
         last_of_each = after[:, None] - (weekday(after)[:, None] - np.arange(7)) % 7
         days = last_of_each[:, :, None] - 7 * np.arange(WEEKS)
         ran = (self._seen_on(series[:, None, None], days) <= origin[:, None, None]).sum(axis=2)
         weekdays = (ran >= 2) & (2 * ran >= (days >= earliest[:, None, None]).sum(axis=2))
-        missed = (np.maximum(origin + usual, after) - furthest) * weekdays.mean(axis=1)
+        missed = (np.maximum(origin + short, after) - furthest) * weekdays.mean(axis=1)
         return Weekly(weekdays, after, np.where(missed >= MISSED_DEPARTURES, furthest, NEVER), origin + longest)
 
     def implies(self, series: np.ndarray, day: np.ndarray, origin: np.ndarray) -> np.ndarray:
@@ -61,16 +63,16 @@ class Pattern:
     def _leads_when_first_seen(
         self, series: np.ndarray, origin: np.ndarray, unknown: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The shortest, the median and the longest, over the departures of the last WEEKS."""
+        """The shortest, the shortest but for extras, and the longest, over the departures of the last WEEKS."""
         days = origin[:, None] - np.arange(7 * WEEKS)
         seen = self._seen_on(series[:, None], days)
         leads, in_full = days - seen, (seen <= days) & (seen > self._feed_start[series, None])
         ranked, count = np.sort(np.where(in_full, leads, NEVER), axis=1), in_full.sum(axis=1)
 
-        def quantile(share: np.ndarray | float) -> np.ndarray:
+        def quantile(share: float) -> np.ndarray:
             return np.where(count > 0, ranked[np.arange(len(series)), (share * count).astype(int)], unknown)
 
-        return quantile(np.where(self._from_log[series], 0, SHORT_NOTICE)), quantile(0.5), leads.max(axis=1)
+        return quantile(0), quantile(SHORT_NOTICE), leads.max(axis=1)
 
     def _seen_on(self, series: np.ndarray, day: np.ndarray) -> np.ndarray:
         return np.asarray(self._first_seen[series, np.clip(day - self._start, 0, self._first_seen.shape[1] - 1)])

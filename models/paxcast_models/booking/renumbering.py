@@ -8,7 +8,6 @@ import numpy as np
 
 from paxcast_models.booking.curves import Series
 from paxcast_models.booking.departures import EMPTIED_FROM
-from paxcast_models.booking.pattern import NEVER
 
 SAME_SALES = 0.3  # sales that were carried over differ by less than this share, with what was sold meanwhile
 
@@ -28,25 +27,25 @@ def find_renumberings(
 
     `rows` has each member's positions in the arrays, in order of day. Sales that come back were never lost.
     """
-    appeared = [int(first_seen[own].min(initial=NEVER)) for own in rows]
     alike = defaultdict(list)
     for position, member in enumerate(members):
         alike[member.market, member.route, member.cabin, member.fare_class].append(position)
+    lead = (sales > 0).argmax(axis=1)
+    last_sold, sold_until = np.nan_to_num(sales[np.arange(len(day)), lead]), day - lead
 
-    def gap(old: int, arrivals: np.ndarray, night: int) -> float:
-        """How far the sales that left `old` are from those that arrived, as a share of the latter."""
-        _, ours, theirs = np.intersect1d(day[arrivals], day[rows[old]], assume_unique=True, return_indices=True)
-        curves, is_later = sales[rows[old][theirs]], day[arrivals[ours], None] - np.arange(sales.shape[1]) >= night
-        before = curves[np.arange(len(curves)), (is_later | np.isnan(curves)).argmin(axis=1)]
-        left, arrived = np.zeros(len(arrivals)), sales[arrivals, day[arrivals] - night]
-        left[ours] = np.where((is_later & (curves > 0)).any(axis=1), 0, np.nan_to_num(before))
-        return float(np.abs(arrived - left).sum() / arrived.sum())
-
-    for group in alike.values():
-        for new in group:
-            night, older = appeared[new], [old for old in group if appeared[old] < appeared[new]]
+    for group in (group for group in alike.values() if len(group) > 1):
+        theirs = np.concatenate([rows[position] for position in group])
+        owner = np.repeat(group, [len(rows[position]) for position in group])
+        for new in (position for position in group if len(rows[position])):
+            night = int(first_seen[rows[new]].min())
             arrivals = rows[new][first_seen[rows[new]] == night]
-            if older and night != NEVER and sales[arrivals, day[arrivals] - night].sum() >= EMPTIED_FROM:
-                smallest, old = min((gap(old, arrivals, night), old) for old in older)
-                if smallest < SAME_SALES:
-                    yield Renumbering(old, new, day[arrivals].tolist(), night)
+            arrived = sales[arrivals, day[arrivals] - night]
+            (lost,) = np.nonzero((sold_until[theirs] < night) & (day[theirs] >= night))
+            lost = lost[np.isin(day[theirs[lost]], day[arrivals])]
+            if len(lost) and arrived.sum() >= EMPTIED_FROM:
+                olds, row = np.unique(owner[lost], return_inverse=True)
+                left = np.zeros((len(olds), len(arrivals)))
+                left[row, day[arrivals].searchsorted(day[theirs[lost]])] = last_sold[theirs[lost]]
+                gaps = np.abs(left - arrived).sum(axis=1) / arrived.sum()
+                if gaps.min() < SAME_SALES:
+                    yield Renumbering(int(olds[gaps.argmin()]), new, day[arrivals].tolist(), night)

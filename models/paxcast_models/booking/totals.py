@@ -54,7 +54,7 @@ class Dependence:
         """
         pairs, correlations = _Pairs(total, rows), np.array(astuple(self))
         variances = [np.bincount(total, one**2) + correlations @ pairs.products(one * pairs.exposure) for one in own]
-        return np.sqrt(np.clip(variances, 0, None))
+        return np.asarray(np.sqrt(np.clip(variances, 0, None)))
 
 
 USUAL = Dependence(same_series=0.35, same_day=0.35, same_market=0.21, unrelated=0.07)

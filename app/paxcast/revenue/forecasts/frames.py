@@ -76,7 +76,9 @@ class _Source:
         return Network(as_of, Roster.of(self.series, self.timetable, as_of), self.calendar, self.latest_day)
 
     def load(self, shard: Shard) -> Loaded:
-        theirs = np.isin(self.curves.series_id, shard.names["series_id"]) & (self.curves.departure_date >= shard.first)
+        theirs = np.isin(self.curves.series_id, shard.names["series_id"]) & (
+            self.curves.departure_date >= np.datetime64(shard.first)
+        )
         in_range = pl.col("departure_date").is_between(shard.first, shard.as_of + LOOKAHEAD)
         listed = self.timetable.filter(in_range, pl.col("known_from") <= shard.as_of)
         return assemble(shard, self.curves.take(theirs), listed)

@@ -186,8 +186,8 @@ def _member(row: Row, market: str) -> Series:
     return Series(row["series_id"], market, route, row["cabin"], row["sponsor_id"], fare_class=row["fare_class"])
 
 
-def _history_elsewhere(rows: list[Row], services: pl.DataFrame) -> dict[int, list[int]]:
-    """For each series, its named sponsor and the same series under its service's earlier numbers."""
+def _history_elsewhere(rows: list[Row], services: pl.DataFrame) -> dict[int, list[Any]]:
+    """For each series, its named sponsor and the same series under its service's earlier numbers, or Nones."""
     earlier = dict(services.drop_nulls("continues_key").sort("known_from")["service_key", "continues_key"].iter_rows())
     by_names = {tuple(row[name] for name in series.NAMES): row["series_id"] for row in rows}
     found = {}

@@ -83,8 +83,8 @@ def of_markets(
         outdated = _outdated(conn, output, missing, stamps)
         current = [market for market in missing if market.name not in outdated]
         stored = _read_stored(conn, output, name, current, markets.roster(conn, used.as_of))
-        found |= {market.name: (stamps[market.name], rows) for market, rows in zip(current, stored, strict=True)}
-        kept[name] |= found
+        for market, rows in zip(current, stored, strict=True):
+            found[market.name] = kept[name][market.name] = stamps[market.name], rows
         if outdated:
             fresh = _work_out(conn, output, used, list(outdated.values()), extra, asked=(name, *stamps))
             for each, frames in fresh.items():

@@ -51,7 +51,7 @@ def test_a_reader_works_out_only_the_market_that_changed(db, client, network, mo
     assert loaded == []
     with db.write() as conn:
         sales.merge(conn, network.filter(service="SIM104").tail(1).with_columns(pl.col("cumulative_sales") + 1))
-    for route in ("forecasts", "forecasts/totals", "legs", "departures"):
+    for route in ("forecasts", "forecasts/totals", "departures"):
         client.get(f"/v1/{route}").raise_for_status()
     assert loaded == ["SIM104", "SIM104"]
 

@@ -52,7 +52,7 @@ def open_departures(chosen: Chosen, first: date, last: date) -> pl.DataFrame:
     rows = in_force.attach(
         chosen.conn, chosen.frame("forecasts").filter(_DAY.is_between(first, last)).collect(), chosen.used.as_of
     )
-    figures = {}
+    figures: dict[str, pl.Expr] = {}
     for prefix, in_hand in {"": "sales_in_hand", "revenue_": "revenue_in_hand"}.items():
         mean, low, high = (pl.col(prefix + name) for name in ("mean", "low", "high"))
         figures |= {

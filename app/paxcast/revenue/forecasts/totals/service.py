@@ -104,7 +104,7 @@ def _sums(rows: pl.DataFrame, dependence: Dependence) -> pl.DataFrame:
     for part in (sums, capacity, _margins(rows.filter(~is_departed), dependence)):
         dates = dates.join(part, on=_GROUP, how="left")
 
-    ends = {}
+    ends: dict[str, pl.Expr] = {}
     for prefix, departed in {"": "departed_sales", "revenue_": "departed_revenue"}.items():
         mean, margin = pl.col(f"{prefix}forecast"), pl.col(f"{prefix}margin").fill_null(0)
         ends |= {f"{prefix}low": (mean - margin).clip(pl.col(departed)), f"{prefix}high": mean + margin}

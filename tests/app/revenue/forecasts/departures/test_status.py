@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from paxcast.platform import clock
 from paxcast.platform.store.database import open_database
 from paxcast.revenue.forecasts import backtests, service
 from paxcast.revenue.forecasts.schemas import BacktestSettings, ForecastFilter
@@ -47,6 +48,7 @@ def test_a_cancelled_departure_teaches_nothing_once_its_day_has_passed(db, clien
 
 def test_no_seats_is_a_cancellation_and_no_sell_out(db):
     store(db, curves().with_columns(capacity=pl.when(leaving(5) & (SEEN == 0)).then(0).otherwise(300)))
+    store(db, curves(until=1).filter(seen=1))  # which states no capacity
     assert statuses(db) == {5: "cancelled"}
     assert find(db, departure_date=day(5))["sell_out_probability"].item() is None
 
@@ -116,6 +118,13 @@ def test_a_listed_service_with_no_sales_borrows_from_its_market(db):
     (row,) = find(db, service="New").to_dicts()
     assert row["borrowed_from"] == "G1 A B"
     assert row["low"] < 200 < row["high"]
+
+
+def test_a_timetable_with_no_sales_at_all_lists_departures_without_forecasts(db, client):
+    list_departures(db, "G1", [(clock.today() - day(0)).days + 3], stops="A>B>C", capacity=100)
+    assert find(db).select("sales_in_hand", "forecast", "capacity").rows() == [(0, None, 100)]
+    assert total(client) == (1, 0, 0, 0)
+    assert client.get("/v1/legs").json()["total"] == 2
 
 
 def test_one_timetable_row_does_not_end_the_running_pattern(db, client):

@@ -45,6 +45,12 @@ def test_a_series_that_ended_implies_nothing(db, client):
     assert [(total["service"], total["departures"]) for total in found] == [("G1", 60), ("Spring", 10)]
 
 
+def test_sales_that_open_a_fortnight_at_a_time_are_no_ending(db, client):
+    opened_on = (pl.col("departure_date") - day(7)).dt.total_days() // 14 * 14 + 1
+    store(db, curves().filter(pl.col("seen") >= opened_on, opened_on <= 0))
+    assert figures(totals(client, **JULY)[0], "departures", "implied", "forecast") == [31, 25, 6200]
+
+
 def test_an_override_has_a_total_of_its_own_at_once(db, client):
     store(db, curves())
     (before,) = totals(client, **JULY)
