@@ -39,9 +39,14 @@ class ImportQuery(Options):
 
 def _route(kind: Kind) -> dict[str, Any]:
     file = {"type": "string", "format": "binary"}
-    rows = {"type": "array", "items": {"type": "object"}}
+    rows = {  # openapi-python-client cannot tell a bare array from the other bodies, and then sends none of them
+        "type": "object",
+        "properties": {"rows": {"type": "array", "items": {"type": "object"}}},
+        "required": ["rows"],
+        "description": "The bare array of rows is taken too.",
+    }
     content = {
-        "application/json": {"schema": rows, "example": [_EXAMPLES[kind]]},
+        "application/json": {"schema": rows, "example": {"rows": [_EXAMPLES[kind]]}},
         "application/octet-stream": {"schema": file},
         "multipart/form-data": {"schema": {"type": "object", "properties": {"file": file}, "required": ["file"]}},
     }
