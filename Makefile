@@ -36,6 +36,8 @@ bench: bench-accuracy bench-speed
 bench-accuracy: $(UV)
 	$(BENCH) benchmarks/forecast_accuracy.py
 	$(BENCH) benchmarks/totals_accuracy.py
+	$(BENCH) benchmarks/demand_accuracy.py
+	$(BENCH) benchmarks/limits_revenue.py
 	$(BENCH) benchmarks/passenger_accuracy.py
 	$(BENCH) benchmarks/alert_accuracy.py
 
@@ -43,6 +45,7 @@ bench-accuracy: $(UV)
 bench-speed: $(UV)
 	$(POSTGRES) $(BENCH) benchmarks/import_speed.py $(SIZE)
 	$(POSTGRES) $(BENCH) benchmarks/forecast_speed.py $(SIZE)
+	$(BENCH) benchmarks/limits_speed.py $(SIZE)
 	$(POSTGRES) $(BENCH) benchmarks/passenger_speed.py $(SIZE)
 	$(POSTGRES) $(BENCH) benchmarks/console_speed.py $(SIZE)
 

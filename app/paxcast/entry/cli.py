@@ -24,6 +24,7 @@ from paxcast.loyalty.campaigns import commands as campaigns
 from paxcast.platform import logs
 from paxcast.platform.auth import commands as auth
 from paxcast.platform.jobs import commands as jobs
+from paxcast.revenue.alerts import commands as alerts
 from paxcast.revenue.forecasts import commands as forecasts
 from paxcast.revenue.forecasts.departures import commands as departures
 from paxcast.revenue.forecasts.overrides import commands as overrides
@@ -46,6 +47,7 @@ app.command()(serving(forecasts.forecast))
 app.command()(serving(totals.totals))
 app.command()(serving(legs.legs))
 app.command()(serving(limits.limits))
+app.command()(alerts.alerts)
 app.command()(serving(departures.departures))
 app.command()(forecasts.backtest)
 app.command()(forecasts.borrow)

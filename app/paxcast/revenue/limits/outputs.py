@@ -16,7 +16,7 @@ from paxcast.revenue.limits.tables import booking_limits
 from paxcast_models.control import limits, review
 from paxcast_models.control.problem import BLOCKS
 
-DAYS = 364  # of past departures: enough for a weekly service's demand
+DAYS = 168  # of past departures: all that a daily service learns from, and 24 of a weekly one
 
 _KEYS = {"series_id": pl.Int64, "inventory_id": pl.Int64, "departure_date": pl.Date}
 _LEGS = pl.Schema(

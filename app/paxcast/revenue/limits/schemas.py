@@ -90,7 +90,7 @@ class DepartureLimits(SharedSeats):
     expected_gain: float | None = Field(description="From following the limits, over leaving everything open.")
     closed: int = Field(description="The number of products that should not be sold, though they have seats.")
     limited: int
-    reason: str = Field(description="That of the product which gives up the most seats.")
+    reason: str = Field(description="The product that gives up the most seats, and its reason.")
 
 
 class DepartureReview(SharedSeats):

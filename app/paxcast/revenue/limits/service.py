@@ -29,12 +29,14 @@ def find(conn: Connection, wanted: LimitFilter) -> pl.DataFrame:
 def by_gain(conn: Connection, wanted: LimitFilter) -> pl.DataFrame:
     """The fields of `DepartureLimits`, the largest gain first."""
     status, given_up = pl.col("status"), pl.col("seats_left") - pl.col("seats_available")
+    product = pl.format("{}-{} {}", "origin", "destination", "fare_class").str.strip_chars("- ").replace("", None)
+    named = pl.format("{}. {}", product, "reason")
     departures = _by_departure(
         _sharing_seats(conn, LIMITS[wanted.method], "limits", wanted),
         expected_gain=pl.max("expected_gain"),
         closed=(status == LimitStatus.CLOSED.value).sum(),
         limited=(status == LimitStatus.LIMITED.value).sum(),
-        reason=pl.col("reason").get(given_up.fill_null(-1).arg_max()),
+        reason=pl.coalesce(pl.when(given_up > 0).then(named), "reason").get(given_up.fill_null(-1).arg_max()),
     )
     return departures.sort("expected_gain", descending=True, nulls_last=True, maintain_order=True)
 

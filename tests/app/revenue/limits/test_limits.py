@@ -87,6 +87,7 @@ def test_departures_are_listed_by_gain_and_reviewed_after_they_leave(client):
     assert ranked["service"].to_list() == ["SIM201"] * 10 + ["SIM301"] * 10
     assert ranked["expected_gain"][:10].is_sorted(descending=True)
     assert ranked["expected_gain"][0] > 0
+    assert re.match(r"\w+-\w+ B\. (Closed|Keeps)", ranked["reason"][0])
     reviewed = get(client, "booking-limits/review", service="SIM201")
     truth = TRAIN.truth.filter(pl.col("departure_date") <= END)
     assert reviewed.height == 60
