@@ -65,6 +65,8 @@ def assemble(shard: Shard, found: stored.Curves, timetable: pl.DataFrame) -> Loa
     )
     assert sales is not None
     _fill_zeros([sales, revenue], rows.filter("from_log"), day_number(shard.latest_day))
+    if capacity is not None:
+        _assume_capacity(capacity, rows)
     departures = Departures(
         series,
         day,
@@ -165,6 +167,15 @@ def _fill_zeros(matrices: list[np.ndarray | None], logged: pl.DataFrame, latest_
         leads = np.arange(values.shape[1])
         zero = np.where((leads <= longest) & (day - leads <= latest_day), 0, np.nan)
         values[departure] = np.where(leads > first, zero, values[departure])
+
+
+def _assume_capacity(capacity: np.ndarray, rows: pl.DataFrame) -> None:
+    """Give the departures that have no curve the seats last stated for the one before them on their weekday."""
+    is_added = rows["source"].to_numpy() == NONE
+    if is_added.any():
+        stated = pl.Series(capacity[np.arange(len(capacity)), np.isnan(capacity).argmin(axis=1)], nan_to_null=True)
+        seats = pl.col("seats").replace(0, None).forward_fill().over("series", pl.col("day") % 7)
+        capacity[is_added] = rows.with_columns(seats=stated).select(seats).to_numpy()[is_added]
 
 
 def _without_false_finals(departures: Departures, source: np.ndarray, shard: Shard) -> np.ndarray:

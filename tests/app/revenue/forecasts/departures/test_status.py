@@ -112,6 +112,12 @@ def test_every_listed_departure_is_forecast_and_cancelled_ones_leave_the_totals(
     assert total(client, departure_to=str(day(90))) == (28, 0, 2, 5600)
 
 
+def test_an_unbooked_departure_has_the_seats_of_the_week_before(db):
+    store(db, curves().with_columns(capacity=pl.when(DEPARTS.dt.weekday() == 5).then(400).otherwise(300)))
+    list_departures(db, "G1", [24, 25])
+    assert find(db, departure_from=day(24))["capacity"].to_list() == [300, 400]
+
+
 def test_a_listed_service_with_no_sales_borrows_from_its_market(db):
     store(db, curves().with_columns(origin=pl.lit("A"), destination=pl.lit("B")))
     list_departures(db, "New", [30], stops="A>B")
