@@ -9,14 +9,12 @@ import typer
 from paxcast.platform.terminal import AsOf, day_option, print_table, writing
 from paxcast.revenue.forecasts.options import (
     METHODS,
-    Date,
-    First,
-    Last,
     Level,
     Method,
     Only,
     asked,
     current,
+    filtered,
     split,
     write,
 )
@@ -59,23 +57,15 @@ def train(
         typer.echo(f"Held back. {version.held_back} To serve it anyway: paxcast models activate {version.id}.")
 
 
+@filtered
 def forecast(
     ctx: typer.Context,
     out: Annotated[Path, typer.Option(help="The .csv or .xlsx file to write.")],
-    as_of: AsOf = None,
     method: Method = None,
     level: Level = 0.8,
     details: Annotated[
         bool, typer.Option("--details", help="Add the status, mean, revenue, demand, notes and overrides.")
     ] = False,
-    service: Only = None,
-    origin: Only = None,
-    destination: Only = None,
-    cabin: Only = None,
-    fare_class: Only = None,
-    departure_date: Date = None,
-    departure_from: First = None,
-    departure_to: Last = None,
 ) -> None:
     """Forecast the final sales and revenue of every open departure."""
     from paxcast.revenue.forecasts.schemas import LEFT_OUT, ForecastFilter

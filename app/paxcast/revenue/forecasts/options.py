@@ -1,15 +1,17 @@
 """What the commands that read forecasts share: their options, and how they answer."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 import typer
 
-from paxcast.platform.terminal import day_option, print_table
+from paxcast.platform.terminal import AsOf, day_option, print_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,6 +34,33 @@ Only = Annotated[str | None, typer.Option(help="Only the series of this name.", 
 Date = Annotated[date | None, day_option("Only the departures of this day.", "--departure-date", "--date")]
 First = Annotated[date | None, day_option("The first departure date.", "--from", "--departure-from")]
 Last = Annotated[date | None, day_option("The last departure date.", "--to", "--departure-to")]
+
+
+def _filters(
+    as_of: AsOf = None,
+    service: Only = None,
+    origin: Only = None,
+    destination: Only = None,
+    cabin: Only = None,
+    fare_class: Only = None,
+    departure_date: Date = None,
+    departure_from: First = None,
+    departure_to: Last = None,
+) -> None:
+    """The options that `filtered` adds."""
+
+
+def filtered(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that choose a day, series and departures. It reads them with `asked`."""
+    own = inspect.signature(command)
+
+    @wraps(command)
+    def run(**options: object) -> None:
+        command(**{name: options[name] for name in own.parameters})
+
+    parameters = [*own.parameters.values(), *inspect.signature(_filters).parameters.values()]
+    run.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return run
 
 
 def asked(model: type[M], ctx: typer.Context, **more: object) -> M:

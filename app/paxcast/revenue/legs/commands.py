@@ -4,23 +4,15 @@ from typing import Annotated
 
 import typer
 
-from paxcast.platform.terminal import AsOf
-from paxcast.revenue.forecasts.options import Date, First, Last, Method, Only, Out, asked, current, show
+from paxcast.revenue.forecasts.options import Method, Out, asked, current, filtered, show
 
 
+@filtered
 def legs(
     ctx: typer.Context,
     out: Out = None,
     busiest: Annotated[bool, typer.Option("--busiest", help="Only each departure's busiest leg.")] = False,
-    as_of: AsOf = None,
     method: Method = None,
-    service: Only = None,
-    origin: Only = None,
-    destination: Only = None,
-    cabin: Only = None,
-    departure_date: Date = None,
-    departure_from: First = None,
-    departure_to: Last = None,
 ) -> None:
     """The load, forecast and chance of selling out on each leg of every open departure."""
     from paxcast.revenue.legs.schemas import LegFilter

@@ -4,10 +4,19 @@ from typing import Annotated
 
 import typer
 
-from paxcast.platform.terminal import AsOf
-from paxcast.revenue.forecasts.options import Date, First, Last, Level, Method, Only, Out, asked, current, show, split
+from paxcast.revenue.forecasts.options import (
+    Level,
+    Method,
+    Out,
+    asked,
+    current,
+    filtered,
+    show,
+    split,
+)
 
 
+@filtered
 def totals(
     ctx: typer.Context,
     out: Out = None,
@@ -20,17 +29,8 @@ def totals(
     include_departed: Annotated[
         bool, typer.Option("--include-departed", help="Count those that have left, too.")
     ] = False,
-    as_of: AsOf = None,
     method: Method = None,
     level: Level = 0.8,
-    service: Only = None,
-    origin: Only = None,
-    destination: Only = None,
-    cabin: Only = None,
-    fare_class: Only = None,
-    departure_date: Date = None,
-    departure_from: First = None,
-    departure_to: Last = None,
 ) -> None:
     """Add up expected tickets and revenue, beside last year's."""
     from paxcast.revenue.forecasts.totals.schemas import TotalsFilter
