@@ -49,7 +49,7 @@ def test_frames_need_no_database(folder):
 @pytest.mark.skipif(not POSTGRES, reason="needs PostgreSQL: make test-postgres")
 def test_a_query_in_psql(folder, database_url):
     printed = run_section("SQL", folder, PAXCAST_DATABASE_URL=database_url)
-    assert re.findall(r"(2025-07-\d\d) \| +[\d.]+ \| +[\d.]+", printed) == ["2025-07-01", "2025-07-02", "2025-07-03"]
+    assert re.findall(r"(2025-07-\d\d) +\| +[\d.]+ \| +[\d.]+", printed) == ["2025-07-01", "2025-07-02", "2025-07-03"]
 
 
 def test_a_generated_client_imports_trains_forecasts_and_classifies(folder, deployment):
