@@ -11,6 +11,7 @@ from paxcast.platform.store.database import Database
 from paxcast_models.errors import Remedy
 
 MAX_WAITING = 6  # in one process; each holds a thread
+GRACE_SECONDS = 2  # in which a live worker gives a heartbeat
 
 _places = threading.BoundedSemaphore(MAX_WAITING)
 
@@ -37,14 +38,25 @@ def wait(db: Database, kind: JobKind[Any] | None = None) -> None:
 
 
 def _await_worker(db: Database, job_id: str) -> None:
+    worker_seen = time.monotonic()
     while True:
         with db.read() as conn:
             if job_id not in service.ordered_ids(conn):
                 return
-            if not heartbeats.count_live(conn):
-                raise Conflict(
-                    "An import that was accepted earlier must be applied first, and no worker is running.",
-                    Remedy("Start one", command="worker"),
-                    Remedy("Or cancel the import", command=f"jobs cancel {job_id}"),
-                )
+            is_live = heartbeats.count_live(conn)
+        if is_live or _waited_for_a_writer(db):
+            worker_seen = time.monotonic()
+        elif time.monotonic() > worker_seen + GRACE_SECONDS:
+            raise Conflict(
+                "An import that was accepted earlier must be applied first, and no worker is running.",
+                Remedy("Start one", command="worker"),
+                Remedy("Or cancel the import", command=f"jobs cancel {job_id}"),
+            )
         time.sleep(waiting.POLL_SECONDS)
+
+
+def _waited_for_a_writer(db: Database) -> bool:
+    """On SQLite a long write, such as that import's, holds up every worker's heartbeat."""
+    started = time.monotonic()
+    with db.write():
+        return time.monotonic() > started + GRACE_SECONDS

@@ -9,10 +9,12 @@ import pytest
 from paxcast.entry.job_kinds import KINDS
 from paxcast.platform import clock
 from paxcast.platform.errors import Conflict
-from paxcast.platform.jobs import turns
+from paxcast.platform.jobs import service, turns
+from paxcast.platform.jobs.schemas import Status
 from paxcast.platform.jobs.worker import working
 from paxcast_models.errors import UnfitData
 from tests.app.platform.jobs.conftest import look, saved_sizes, submit
+from tests.conftest import POSTGRES
 
 
 def saved(db):
@@ -47,6 +49,17 @@ def test_with_no_worker_those_who_wait_run_each_job_once(db, define):
     with ThreadPoolExecutor(5) as pool:
         assert list(pool.map(lambda _: (turns.wait(db, kind), saved(db))[1], range(5))) == [[1, 2]] * 5
     assert [look(db, job_id)[0].attempts for job_id in queued] == [1, 1]
+
+
+@pytest.mark.skipif(bool(POSTGRES), reason="its writers do not take turns")
+def test_a_long_write_that_silences_the_worker_is_waited_out(db, monkeypatch):
+    monkeypatch.setattr(turns, "GRACE_SECONDS", 0.1)
+    job_id = submit(db, in_order=True)
+    with ThreadPoolExecutor(1) as pool, db.write() as conn:
+        service.finish(conn, job_id, Status.SUCCEEDED)
+        waited = pool.submit(turns.wait, db)
+        time.sleep(0.5)
+    assert waited.exception() is None
 
 
 def test_a_job_that_fails_holds_up_nobody(db, define):
