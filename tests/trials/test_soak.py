@@ -10,8 +10,8 @@ from paxcast_models.simulation import simulate_sales, simulate_trips
 from paxcast_models.simulation.world import END
 from tests.trials.conftest import CSV, JOBS, LONG, finished, under_load, usual_reads
 
-NIGHTS = 60 if LONG else 4
-WARM_UP = NIGHTS // 2  # nights in which imports and caches may still grow the processes
+NIGHTS = 60 if LONG else 3
+WARM_UP = (NIGHTS + 1) // 2  # nights in which imports and caches may still grow the processes
 
 
 def nights():
@@ -28,7 +28,7 @@ def test_reads_never_fail_and_every_process_sees_each_change_at_once(deployment)
     processes, memory = [first, second, *deployment.workers(1)], []
     reads = [*usual_reads(first.http), *usual_reads(second.http), lambda: first.http.get("/v1/prospects")]
     forecasts = assert_agree(first.http, second.http)
-    with under_load(reads, pause=0.02) as load:
+    with under_load(reads, pause=0.02 if LONG else 0.2) as load:
         for sales, trips in itertools.islice(nights(), NIGHTS):
             first.http.post("/v1/sales", content=sales, headers=CSV).raise_for_status()
             first.http.post("/v1/trips", content=trips, headers=CSV).raise_for_status()

@@ -3,7 +3,10 @@
 import statistics
 import time
 
-from tests.trials.conftest import JOBS, LONG, finished, job_state, under_load, until, usual_reads
+import polars as pl
+
+from paxcast_models.simulation import simulate_sales
+from tests.trials.conftest import CSV, JOBS, LONG, finished, job_state, under_load, until, usual_reads
 
 ROUNDS = 20 if LONG else 1
 SLOW_TRAINING = {"kind": "passengers", "method": "rbm-gasa-bpnn"}
@@ -40,6 +43,22 @@ def test_another_worker_finishes_what_a_killed_one_began(deployment):
     assert set(load.statuses) == {200}
     print(f"{ROUNDS} kills: taken over in {statistics.median(takeovers):.0f} s (worst {max(takeovers):.0f} s)", end="")
     print(f"; {load.statuses[200]:,} reads answered meanwhile")
+
+
+def test_a_correction_is_never_overwritten_by_the_large_file_before_it(deployment):
+    http, _ = deployment.api().http, deployment.workers(2)
+    large = simulate_sales(series=24, days=200)
+    first, second = large.head(1), large.slice(1, 1)
+    queued = [
+        http.post("/v1/sales?background=true", content=file.write_csv(), headers=CSV).json()
+        for file in (large, first.with_columns(cumulative_sales=7), second.with_columns(cumulative_sales=8))
+    ]
+    http.post("/v1/sales", content=second.with_columns(cumulative_sales=9).write_csv(), headers=CSV).raise_for_status()
+    assert [job_state(http, job["id"])["status"] for job in queued] == ["succeeded"] * 3
+    stored = pl.read_csv(http.get("/v1/sales").content, try_parse_dates=True)
+    key = ["service", "origin", "destination", "cabin", "departure_date", "days_before"]
+    corrected = large.head(2).select(key).cast(dict(stored.select(key).schema))
+    assert corrected.join(stored, on=key, maintain_order="left")["cumulative_sales"].to_list() == [7, 9]
 
 
 def test_sigterm_hands_the_job_back_and_cancel_stops_it(deployment):

@@ -73,7 +73,10 @@ def owe_scrub(conn: Connection) -> None:
 
 def empty_log(path: Path, wait: float) -> None:
     """Move the log into the file and cut it to nothing. If a reader or a full disk prevents it, it stays owed."""
-    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, wait, isolation_level=None)) as connection:
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as connection,
+    ):
         owed = connection.execute("PRAGMA user_version").fetchone()
         busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if not busy and owed != (0,):
