@@ -1,4 +1,4 @@
-"""How well each method finds those who rise, forward in time: no model sees the window on which it is scored.
+"""How well each method foresees rising, lapsing and spend. No model sees the window on which it is scored.
 
     python benchmarks/passenger_accuracy.py
 
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import passenger_peers as peers
 from harness import data_sets, paxcast, scratch_database
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 from paxcast.platform.registry import service as registry
 from paxcast.platform.store.database import open_database
@@ -34,7 +34,7 @@ METHODS = {
 
 
 def classified(file, as_of, window, country):
-    """Each method's classification of the low-value passengers."""
+    """Each method's classification of the active passengers."""
     with scratch_database("sqlite") as url, tempfile.TemporaryDirectory() as folder:
         out, dated = Path(folder, "scores.csv"), ["--as-of", as_of]
         paxcast(url, "import", "trips", file)
@@ -42,8 +42,9 @@ def classified(file, as_of, window, country):
             paxcast(url, "train", "passengers", *dated, "--window-days", window, "--country", country, *options)
             with open_database(url) as db, db.write() as conn:
                 registry.activate(conn, version)  # even if it validates worse than the one before
-            paxcast(url, "classify", *dated, "--out", out)
-            yield method, pd.read_csv(out, dtype={"passenger_id": str}, index_col="passenger_id").dropna()
+            paxcast(url, "classify", *dated, "--details", "--out", out)
+            rows = pd.read_csv(out, dtype={"passenger_id": str}, index_col="passenger_id").query("segment != 'dormant'")
+            yield method, rows.assign(score=rows.probability.fillna(-rows.lapse_probability), spend=rows.expected_spend)
 
 
 def tenths(score):
@@ -53,21 +54,23 @@ def tenths(score):
 
 def compare(name, file, as_of, window, country):
     trips = pd.read_csv(file, dtype={"passenger_id": str}, parse_dates=["departure_date"])
-    rises = peers.outcomes(trips, as_of, window).rises
+    truth = peers.outcomes(trips, as_of, window)
+    rises, stays = truth.high_later[~truth.high], truth.high_later[truth.high]
     ours = dict(classified(file, as_of, window, country))
-    assert all(set(found.index) == set(rises.index) for found in ours.values()), "Paxcast finds others to be low value"
+    assert all(set(found.probability.dropna().index) == set(rises.index) for found in ours.values()), "others are low"
     days_off = holidays.country_holidays(country, years=trips.departure_date.dt.year.unique().tolist())
-    scores = peers.scores(trips, as_of, window, days_off) | {method: ours[method].probability for method in METHODS}
 
-    print(f"\n{name}, as of {as_of}, {window} days: {rises.sum():,} of {len(rises):,} low-value passengers rise\n")
-    print("| Method | ROC-AUC | PR-AUC | Top-decile lift |\n|---|---|---|---|")
-    for method, score in scores.items():
-        score = score[rises.index]
-        lift = rises.groupby(tenths(score)).mean()[0] / rises.mean()
-        areas = roc_auc_score(rises, score), average_precision_score(rises, score)
-        print(f"| {method} | {areas[0]:.3f} | {areas[1]:.3f} | {lift:.1f} |", flush=True)
+    print(f"\n{name}, as of {as_of}, {window} days: {rises.sum():,} of {len(rises):,} low-value passengers rise,")
+    print(f"and {(~stays).sum():,} of {len(stays):,} high-value ones lapse\n")
+    print("| Method | Rising, ROC-AUC | Top-decile lift | Lapsing, ROC-AUC | Spend, error over repeating the last |")
+    print("|---|---|---|---|---|")
+    for method, found in (peers.scores(trips, as_of, window, days_off) | ours).items():
+        lift = rises.groupby(tenths(found.score[rises.index])).mean()[0] / rises.mean()
+        rising, lapsing = (roc_auc_score(labels, found.score[labels.index]) for labels in (rises, stays))
+        error, naive = ((spend - truth.later_spend).abs().mean() for spend in (found.spend, truth.last_spend))
+        print(f"| {method} | {rising:.3f} | {lift:.1f} | {lapsing:.3f} | {error / naive:.3f} |".replace("nan", ""))
 
-    auto = ours["`auto`"].assign(rises=rises)
+    auto = ours["`auto`"].loc[rises.index].assign(rises=rises)
     flagged, deciles = auto[auto.potential_high_value], auto.groupby(tenths(auto.probability)).mean(numeric_only=True)
     precision, recall = flagged.rises.mean(), flagged.rises.sum() / rises.sum()
     print(f"\n`auto` flags {len(flagged):,}: precision {precision:.3f}, recall {recall:.3f}. By decile, in percent:")

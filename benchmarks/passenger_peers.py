@@ -23,7 +23,7 @@ def aged(trips, day):
 
 
 def outcomes(trips, day, window):
-    """For those who are low value on `day`: their value, and whether they are high value one window later."""
+    """For those who are active on `day`: their value, and whether they are high value then and one window later."""
 
     def rfm(end):
         recent = aged(trips, end).query("ago < @window", local_dict={"window": window})
@@ -35,7 +35,8 @@ def outcomes(trips, day, window):
     least, most = now.min(), pd.Series({"r": now.r.max(), "f": now.f.quantile(0.99), "m": now.m.quantile(0.99)})
     value, value_later = (((table - least) / (most - least)).clip(0, 1) @ WEIGHTS for table in (now, later))
     line = value.quantile(0.8)
-    return pd.DataFrame({"value": value, "rises": value_later > line})[value <= line]
+    labels = {"high": value > line, "high_later": value_later > line, "last_spend": now.m, "later_spend": later.m}
+    return pd.DataFrame({"value": value, **labels})
 
 
 def attributes(past, window, holidays=()):
@@ -102,8 +103,11 @@ def buy_till_you_die(past, window):
 
 
 def scores(trips, day, window, holidays):
-    """Each peer's score for those who are low value on `day`. Those that learn do so from the window before."""
-    from lightgbm import LGBMClassifier
+    """Each peer's score for being high value one window after `day`, and its forecast of spend if it has one.
+
+    Those that learn do so from everybody who was active one window before, and two if the trips reach that far.
+    """
+    from lightgbm import LGBMClassifier, LGBMRegressor
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import QuantileTransformer
@@ -120,23 +124,30 @@ def scores(trips, day, window, holidays):
         x = x.assign(
             trend=(x.spend_2 + 1) / (x.spend + 2), overdue=x.recency / x.gap, pace=x["sum"] / (x.tenure + window / 6)
         )
-        return x.drop(columns="rises").fillna(-1).astype(float), x.rises.astype(bool)
+        return x.fillna(-1).astype(float)
 
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        (before, rose), (now, _) = table(pd.Timestamp(day) - pd.Timedelta(days=window)), table(day)
+        ends = [pd.Timestamp(day) - pd.Timedelta(days=back * window) for back in (1, 2)]
+        ends = [end for end in ends if end == ends[0] or (end - trips.departure_date.min()).days > 0.95 * window]
+        labelled, labels = pd.concat(map(table, ends)), ["high_later", "later_spend"]
+        before, now = labelled.drop(columns=labels), table(day).drop(columns=labels)
     logistic = make_pipeline(
         QuantileTransformer(n_quantiles=200, random_state=0), LogisticRegression(C=0.5, max_iter=500)
     )
-    sizes = {"n_estimators": 200, "learning_rate": 0.025, "num_leaves": 6, "min_child_samples": 30}
+    sizes = {"n_estimators": 250, "learning_rate": 0.025, "num_leaves": 8, "min_child_samples": 30}
     restraint = {"subsample": 0.8, "subsample_freq": 1, "colsample_bytree": 0.5, "reg_lambda": 10}
-    trees = LGBMClassifier(**sizes, **restraint, random_state=0, n_jobs=1, verbose=-1)
-    linear, boosted = (model.fit(before, rose).predict_proba(now)[:, 1] for model in (logistic, trees))
-    return {
-        "rank by value": now.value,
-        "BG/NBD + Gamma-Gamma": now.next_spend,
-        "LightGBM": pd.Series(boosted, now.index),
-        "logistic + LightGBM": pd.Series((linear + boosted) / 2, now.index),
+    settings = sizes | restraint | {"random_state": 0, "n_jobs": 1, "verbose": -1}
+    models = logistic, LGBMClassifier(**settings)
+    linear, boosted = (model.fit(before, labelled.high_later).predict_proba(now)[:, 1] for model in models)
+    spend = LGBMRegressor(objective="tweedie", **settings).fit(before, labelled.later_spend.clip(lower=0)).predict(now)
+    found = {
+        "rank by spend": (now.spend, now.spend),
+        "rank by value": (now.value, np.nan),
+        "BG/NBD + Gamma-Gamma": (now.next_spend, now.next_spend),
+        "LightGBM": (boosted, spend),
+        "logistic + LightGBM": ((linear + boosted) / 2, np.nan),
     }
+    return {name: pd.DataFrame({"score": score, "spend": spend}, now.index) for name, (score, spend) in found.items()}
 
 
 def engine(url):
@@ -147,7 +158,7 @@ def stored_features(url):
     """A feature row per passenger from a table with a row per trip."""
     trips = pd.read_sql("SELECT * FROM plain_trips", engine(url), parse_dates=["departure_date"])
     past = trips.assign(ago=(trips.departure_date.max() - trips.departure_date).dt.days)
-    return history(past, 365).join(attributes(past, 365))
+    return history(past, 365).join([attributes(past, 365), rhythm(past)])
 
 
 if __name__ == "__main__":

@@ -144,7 +144,8 @@ def test_auto_beats_ranking_by_value_forward_in_time_at_the_real_rate():
 
 
 @pytest.mark.parametrize("method", get_args(Method)[1:])
-def test_every_method_learns(method):
+def test_every_method_learns(method, monkeypatch):
+    monkeypatch.setattr(bpnn, "_UPDATES", 300)
     model, report = fit(PLAIN, method=method)
     probability, _, rose = forward_test(model)
     assert roc_auc_score(rose, probability) > 0.72
@@ -154,7 +155,9 @@ def test_every_method_learns(method):
 
 
 def test_the_paper_preset_is_one_network_on_sixty_bits():
-    model, report = fit(method="rbm-gasa-bpnn", preset="paper", labels="kmeans")
+    model, report = fit(
+        PAST.filter(pl.col("passenger_id") < "SIM00001200"), method="rbm-gasa-bpnn", preset="paper", labels="kmeans"
+    )
     assert model.classifiers["history"].blend.members["rbm-gasa-bpnn"].networks.first.shape == (1, 20, 61)
     assert len(model.rules.current.clusters.centres) == 8
     assert report.convergence.best_error == sorted(report.convergence.best_error, reverse=True)
