@@ -22,6 +22,7 @@ T = TypeVar("T", bound=Sized)
 
 MAX_ROWS = 200_000
 MAX_BYTES = 128 << 20
+_MOST_VALUES = MAX_ROWS * (len(FEATURES) + 2)
 ARROW, PARQUET = "application/vnd.apache.arrow.stream", "application/vnd.apache.parquet"
 
 _FILE_TYPES = (
@@ -115,7 +116,7 @@ def answer(classified: Classifications, accept: str) -> Response:
 
 def _read_json(content: bytes) -> Body:
     """The body's type has no place for deep nesting, so the first bracket too many ends the reading."""
-    if content.count(b",") > MAX_ROWS * (len(FEATURES) + 2):  # before millions of tiny values take memory
+    if len(content) > _MOST_VALUES and content.count(b",") > _MOST_VALUES:  # before millions of tiny values take memory
         raise _too_many()
     try:
         return _decode(content)
