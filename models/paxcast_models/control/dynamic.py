@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from paxcast_models.errors import PaxcastError
 
 ROUNDS = 4
+DECIDE_EVERY = 3  # periods of a stage, between which the accepted offers stay the same
 DAMPING = 0.7  # how far a round moves the other legs' prices towards their new estimate
 MAX_PERIODS = 20_000
 MAX_PRICES = 200_000_000  # periods x legs x (seats + 1 + products)
@@ -73,8 +74,10 @@ class Network:
             for stage in range(len(self.requests) - 1, -1, -1):
                 offers = self._offers(stage, None if outlook is None else (outlook[stage] + outlook[stage + 1]) / 2)
                 price = prices[stage + 1, :, :, 1:].copy()
-                for _ in range(self.periods):
-                    surplus = offers.surplus(price)
+                for period in range(self.periods):
+                    if period % DECIDE_EVERY == 0:
+                        chance, value = offers.accepted(price, offers.value)
+                    surplus = value - price * chance
                     price += surplus
                     price[:, :, 1:] -= surplus[:, :, :-1]
                 prices[stage, :, :, 1:] = price
@@ -89,7 +92,8 @@ class Network:
         revenue, outlook = np.zeros(self.blocks.shape), [_outlook(left, prices[0, :, :, 1:])]
         for stage in range(len(self.requests)):
             middle = (prices[stage, :, :, 1:] + prices[stage + 1, :, :, 1:]) / 2
-            chance, income = self._offers(stage, outlook[-1]).accepted(middle)
+            offers = self._offers(stage, outlook[-1])
+            chance, income = offers.accepted(middle, offers.income)
             visits = np.zeros_like(left)
             for _ in range(self.periods):
                 visits += left
@@ -144,7 +148,7 @@ class Offers:
         order = np.argsort(-value, axis=2) + rows * count
         value, income = value.take(order), income.take(order)
         # Running sums from the best offer down. A period has one request at most, so the worst may be crowded out.
-        self._chance, self._value, self._income = sums = np.zeros((3, *shape, count + 1))
+        self._chance, self.value, self.income = sums = np.zeros((3, *shape, count + 1))
         np.minimum(chance.take(order).cumsum(axis=2), 1, out=sums[0, :, :, 1:])
         chance = np.diff(sums[0])
         sums[1:, :, :, 1:] = (chance * np.array([value, income])).cumsum(axis=3)
@@ -153,15 +157,10 @@ class Offers:
         self._offset = rows * 2 * span
         self._keys = (self._offset + np.concatenate([-value, np.full(rows.shape, span)], axis=2)).ravel()
 
-    def surplus(self, price: np.ndarray) -> np.ndarray:
-        """The expected excess of the offers over each `price` (departures, legs, n)."""
+    def accepted(self, price: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At each `price` (departures, legs, n): the chance of a sale, and the expected `value` or `income`."""
         at = self._keys.searchsorted(self._offset - price, "right")
-        return np.asarray(self._value.take(at) - price * self._chance.take(at))
-
-    def accepted(self, price: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The chance of a sale at each `price`, and the expected income."""
-        at = self._keys.searchsorted(self._offset - price, "right")
-        return self._chance.take(at), self._income.take(at)
+        return self._chance.take(at), sums.take(at)
 
 
 def _outlook(left: np.ndarray, price: np.ndarray) -> np.ndarray:

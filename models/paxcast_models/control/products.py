@@ -84,7 +84,7 @@ class Products:
 
     def any(self, holds: np.ndarray) -> np.ndarray:
         """Whether that `holds` for any product of the same train."""
-        return np.asarray(np.bincount(self.train, holds) > 0)[self.train]
+        return np.asarray(np.bincount(self.train, holds)[self.train] > 0)
 
     @cached_property
     def past_departures(self) -> np.ndarray:
@@ -92,7 +92,7 @@ class Products:
         cases, position = self.cases, {member.id: n for n, member in enumerate(self.curves.members)}
         sponsor = np.array([position.get(member.sponsor or -1, -1) for member in self.curves.members])[cases.series]
         count = cases.own_history + (sponsor >= 0) * self.curves.finished.count(sponsor, cases.origin)
-        return np.asarray(np.maximum.reduceat(count, self.starts))[self.train]
+        return np.asarray(np.maximum.reduceat(count, self.starts)[self.train])
 
     @cached_property
     def obstacles(self) -> dict[Obstacle, np.ndarray]:

@@ -24,10 +24,8 @@ def review(curves: Curves, origin: int) -> pl.DataFrame:
         "series_id": curves.ids[curves.series[departure]],
         "departure_date": curves.day[departure],
         "fare": curves.fare_at(departure, 0).astype(float),
-        "final_sales": curves.finals[departure],
         "days_closed": days_closed,
         "empty_while_closed": empty * (days_closed > 0),
         "turned_away": lost,
     }
-    whole = dict.fromkeys(["final_sales", "empty_while_closed"], pl.Int64)
-    return pl.DataFrame(columns, nan_to_null=True).cast({"departure_date": pl.Date, **whole})
+    return pl.DataFrame(columns, nan_to_null=True).cast({"departure_date": pl.Date, "empty_while_closed": pl.Int64})

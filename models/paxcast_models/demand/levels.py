@@ -19,7 +19,7 @@ PRIOR_WEIGHT = 3  # in well-observed factors
 
 @dataclass
 class Factor:
-    """One kind of gamma factor, and the variance that it has in each row's inventory."""
+    """One kind of gamma factor, and its variance in each row's inventory and, if it has that axis, in each stage."""
 
     value: np.ndarray
     variance: np.ndarray
@@ -39,13 +39,13 @@ class Factor:
 
         `doubt` is the relative variance of `expected`. Returns the relative variance of `expected` times the factor.
         """
-        discount, within = self.discount(expected), tuple(range(1, self.value.ndim))
+        discount = self.discount(expected)
         self.value = (1 + self.variance * sold) * discount
         posterior = self.variance * discount + discount**2 * doubt
-        freedom = ((1 - discount) * (1 - expected * discount * doubt).clip(0)).sum(axis=within)
-        squares = ((self.value - 1) ** 2).sum(axis=within)
+        freedom = ((1 - discount) * (1 - expected * discount * doubt).clip(0)).sum(axis=1)
+        squares = ((self.value - 1) ** 2).sum(axis=1)
         variance = (pooled @ squares + PRIOR_WEIGHT * PRIOR_VARIANCE) / (pooled @ freedom + PRIOR_WEIGHT)
-        self.variance = variance.reshape(self.variance.shape)
+        self.variance = variance[:, None]
         return np.asarray(posterior)
 
 
@@ -90,21 +90,21 @@ class Levels:
 
         # Downwards, each is estimated given those above it.
         top_sold, top_expected = by_departure * all_sold, by_departure * all_expected
-        weekly = (np.einsum("iwd,id->iw", self._weekdays, counts) for counts in (top_sold, top_expected * self.trend))
-        self.week = np.einsum("iwd,iw->id", self._weekdays, _posterior(*weekly, WEEKDAY_VARIANCE))
-        nearby = (counts @ self._neighbours for counts in (top_sold, top_expected * self.week))
-        self.trend = _posterior(*nearby, TREND_VARIANCE)
+        weekly = np.einsum("iwd,cid->ciw", self._weekdays, [top_sold, top_expected * self.trend])
+        self.week = np.einsum("iwd,iw->id", self._weekdays, _posterior(weekly, WEEKDAY_VARIANCE))
+        self.trend = _posterior(np.array([top_sold, top_expected * self.week]) @ self._neighbours, TREND_VARIANCE)
         usual = self.week * self.trend
         self.shared_doubt = self.departure.update(all_sold, all_expected * usual, 0, np.eye(len(usual)))[of]
         shared = (usual * self.departure.value)[of]
         self.doubt = self.series.update(series_sold, series_expected * shared, self.shared_doubt, siblings)
         self.stage.update(sold, expected * self.level()[:, :, None], self.doubt[:, :, None], siblings)
-        weekly = (self.by_weekday @ (by_stage * counts) for counts in (sold, at_pace * shared[:, :, None]))
-        self.pattern.update(*weekly, 0, siblings)
+        weekly_sold, weekly_expected = (self.by_weekday @ (by_stage * n) for n in (sold, at_pace * shared[:, :, None]))
+        self.pattern.update(weekly_sold, weekly_expected, 0, siblings)
 
     def _pattern(self) -> np.ndarray:
         return np.asarray(self.pattern.value[np.arange(len(self.weekday))[:, None], self.weekday])
 
 
-def _posterior(sold: np.ndarray, expected: np.ndarray, variance: float) -> np.ndarray:
+def _posterior(counts: np.ndarray, variance: float) -> np.ndarray:
+    sold, expected = counts
     return np.asarray((1 + variance * sold) / (1 + variance * expected))

@@ -8,7 +8,7 @@ from paxcast_models.demand.days import SellingDays
 from paxcast_models.demand.levels import STAGES, Levels
 from paxcast_models.demand.pace import fit_pace, ratio
 
-STEPS = 6
+STEPS = 8
 LEAST_TRUST = 0.1  # in a lead whose bookings are all lower bounds, against one whose days were all open
 SEEN = 3  # a lead must have been open all day on this many departures for history to tell its demand
 MOST_UNSEEN = 0.1  # demand is known if no more of it than this falls on other leads
@@ -90,7 +90,7 @@ class Unconstrained:
         total, unseen = coming.sum(axis=1), self.open_days[series] < SEEN
         shared = total**2 * levels.shared_doubt[at] * ratio(levels.shared_doubt[at], levels.doubt[at])
         variance = 2 * total - by_day.sum(axis=1) + total**2 * levels.doubt[at]
-        variance += levels.stage.variance[series, 0, 0] * ((coming @ self.stages) ** 2).sum(axis=1)
+        variance += (levels.stage.variance[series, 0] * (coming @ self.stages) ** 2).sum(axis=1)
         variance += total**2 / ((self.bookings[series] * (coming > 0)).sum(axis=1) + 1)
         variance += (UNSEEN_DEVIATION * (coming * unseen).sum(axis=1)) ** 2
 
@@ -106,4 +106,5 @@ def _share_open(sold: np.ndarray, rate: np.ndarray) -> np.ndarray:
 
     sold, rate = sold.astype(float), rate + 1e-9
     chance = gammainc(sold, rate)
-    return np.where(chance > 1e-250, sold / rate * gammainc(sold + 1, rate) / chance.clip(1e-250), sold / (sold + 1))
+    share = sold / rate * gammainc(sold + 1, rate) / chance.clip(1e-250)
+    return np.asarray(np.where(chance > 1e-250, share, sold / (sold + 1)))  # the limit, where the chance underflows

@@ -44,7 +44,7 @@ class Ledger:
         waiting, first = self._waiting[departures, leads], self._first[departures, leads]
         for turn in range(waiting.max(initial=0)):
             at = np.flatnonzero(waiting > turn)
-            product, is_open = train.queue[first[at] + turn], (room[at] > 0).all(axis=1)
+            product, is_open = train.queue[first[at] + turn], room[at].min(axis=1) > 0
             if train.frat5:
                 ladder = is_open.reshape(len(at), -1, classes)[np.arange(len(at)), product // classes]
                 cheapest_open = (ladder * np.arange(classes)).max(axis=1)
@@ -67,7 +67,8 @@ class Ledger:
 
     def snapshots(self, end: date) -> pl.DataFrame:
         """The nightly snapshots up to `end`, in the columns of a sales import."""
-        departure, lead, product = cell = np.nonzero(np.broadcast_to(self.taken(end)[:, :, None], self.sold.shape))
+        departure, lead, product = np.argwhere(np.broadcast_to(self.taken(end)[:, :, None], self.sold.shape)).T
+        cell = departure, lead, product
         sales = pl.Series(self.cumulative()[cell], dtype=pl.Int32)
         return self.train.rows(departure, product).with_columns(
             days_before=pl.Series(lead, dtype=pl.Int32),

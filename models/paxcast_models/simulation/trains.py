@@ -44,7 +44,8 @@ class Simulated:
 
     def curves(self) -> Curves:
         """The sales and the timetable, as the models read them. A series' id is its position."""
-        members, parts = [], []
+        members: list[Series] = []
+        parts = []
         for ledger in self.ledgers:
             train = ledger.train
             product, departure = np.indices((train.products.height, len(train.dates))).reshape(2, -1)

@@ -106,6 +106,7 @@ def test_the_review_finds_empty_seats_and_refused_demand():
     rows = review(made.curves(), TODAY)
     truth = made.truth[rows["departure"]]
     assert rows["turned_away"].sum() == pytest.approx((truth["demand"] - truth["final_sales"]).sum(), rel=0.2)
+    rows = rows.with_columns(truth["final_sales"])
     empty = 80 - pl.col("final_sales").sum().over("departure_date")
     assert rows.select((pl.col("empty_while_closed") == empty * (pl.col("days_closed") > 0)).all()).item()
     assert rows["empty_while_closed"].max() > 0

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from paxcast.revenue.forecasts import context, markets, results
 from paxcast.revenue.forecasts.outputs import Output
+from paxcast.revenue.forecasts.schemas import SeriesNames
 from paxcast.revenue.limits import schemas
 from paxcast.revenue.limits.outputs import LIMITS, REVIEW
 from paxcast.revenue.limits.schemas import LimitFilter, LimitMethod, LimitQuery, LimitStatus, LimitTable
@@ -16,7 +17,7 @@ from paxcast_models.control.problem import Prices
 
 REFRESH = results.job(LIMITS[LimitMethod.AUTO], schemas.RefreshLimits)
 
-_NAMES = list(schemas.SeriesNames.model_fields)
+_NAMES = list(SeriesNames.model_fields)
 _LEGS_AT_ONCE = 1000
 
 
@@ -75,7 +76,7 @@ def table(conn: Connection, wanted: LimitFilter, which: LimitTable) -> Iterator[
         return iter([read(conn, wanted)])
     rows, by_seats = (
         legs(conn, wanted),
-        {"seats_left": pl.int_ranges(1, pl.col("seats_left") + 1), "bid_price": "bid_prices"},
+        {"seats_left": pl.int_ranges(1, pl.col("seats_left") + 1), "bid_price": pl.col("bid_prices")},
     )
     return (
         with_bid_prices(part).with_columns(**by_seats).drop("bid_prices").explode(*by_seats, empty_as_null=False)
