@@ -6,8 +6,7 @@ from typing import Annotated, Literal, ParamSpec
 
 import typer
 
-from paxcast.platform.terminal import AsOf
-from paxcast.revenue.forecasts.options import Date, First, Last, Only, Out, asked, print_rows
+from paxcast.revenue.forecasts.options import Out, asked, filtered, print_rows
 
 P = ParamSpec("P")
 
@@ -18,6 +17,7 @@ _TABLES = (
 _DETAILS = "days_before", "sales_in_hand", "remaining_demand", "marginal_revenue", "series_id"
 
 
+@filtered
 def limits(
     ctx: typer.Context,
     out: Out = None,
@@ -25,15 +25,6 @@ def limits(
         Literal["products", "departures", "bid-prices", "review"], typer.Option(help=_TABLES)
     ] = "products",
     method: Literal["auto", "emsr-b"] = "auto",
-    as_of: AsOf = None,
-    service: Only = None,
-    origin: Only = None,
-    destination: Only = None,
-    cabin: Only = None,
-    fare_class: Only = None,
-    departure_date: Date = None,
-    departure_from: First = None,
-    departure_to: Last = None,
 ) -> None:
     """Which fares to close on every open departure, and how many seats to keep for long journeys and late buyers."""
     import polars as pl
@@ -47,16 +38,17 @@ def limits(
 
     wanted = asked(LimitExport, ctx)
     with open_database() as db:
-        if as_of is None:
+        if wanted.as_of is None:
             waiting.refresh(db, limits.REFRESH)
         with db.read() as conn:
-            day, parts = context.of(conn, as_of).as_of, limits.table(conn, wanted, wanted.table)
+            day, parts = context.of(conn, wanted.as_of).as_of, limits.table(conn, wanted, wanted.table)
             unadvised = limits.find(conn, wanted)["seats_available"].null_count() if table == "products" else 0
     if out:
         typer.echo(f"Wrote {files.write(parts, out):,} rows as of {day} to {out}.")
     else:
         rows = pl.concat(parts)
-        print_rows(rows, "rows", day, *rows.drop(_DETAILS, strict=False).columns)
+        columns = rows.drop(_DETAILS, strict=False).select(pl.exclude("reason"), "^reason$").columns
+        print_rows(rows, "rows", day, *columns)
     if unadvised:
         typer.echo(f"{unadvised:,} have no limit. Their reason says what is needed.")
 
