@@ -139,8 +139,8 @@ class Departures:
             peers = self._finished.latest(series * 7 + weekday(days[:, 0]), origin, PEERS, origin)
             theirs = np.where((peers != NONE)[:, :, None], self.sales[peers], np.nan)
             usually_taken = 2 * (~np.isnan(theirs)).sum(axis=0) > (peers != NONE).sum(axis=0)[:, None]
-            is_silent = origin - self.last_report(series, origin) > SILENT_DAYS
-            was_reported = self.last_report(series[:, None], days) == days
+            is_silent = origin - self._last_report(series, origin) > SILENT_DAYS
+            was_reported = self._last_report(series[:, None], days) == days
             missed = passed[asked] & usually_taken & (was_reported | is_silent[:, None])
             status[asked[missed.sum(axis=1) >= MISSED_SNAPSHOTS]] = Status.LEFT_FEED
             zero_is_usual = ((theirs == 0) & (sales[asked] == 0) & (newer[asked] == 1)).any(axis=(0, 2))
@@ -151,7 +151,7 @@ class Departures:
     def _finished(self) -> Timeline:
         return Timeline(self.sales[:, 0] > 0, self.series * 7 + weekday(self.day), self.day)
 
-    def last_report(self, series: np.ndarray, day: np.ndarray) -> np.ndarray:
+    def _last_report(self, series: np.ndarray, day: np.ndarray) -> np.ndarray:
         """The latest day up to `day` on which any departure of the series had a snapshot."""
         first, reports = self._reports
         return np.asarray(reports[series, np.clip(day - first, 0, reports.shape[1] - 1)])

@@ -9,7 +9,6 @@ import polars as pl
 from paxcast.data.sales import curves as stored
 from paxcast.revenue.forecasts import listings
 from paxcast.revenue.forecasts.listings import KEY
-from paxcast.revenue.forecasts.markets import series_keys
 from paxcast_models.booking.curves import NONE, Curves, Series
 from paxcast_models.booking.departures import Departures, Listings, Status, first_seen
 from paxcast_models.booking.pattern import NEVER, Pattern
@@ -24,6 +23,7 @@ class Shard:
 
     members: list[Series]
     names: pl.DataFrame  # of the members, in order: series_id, the names and a `label`
+    keys: pl.DataFrame  # the same without case or padding
     calendar: Calendar
     first: date
     as_of: date
@@ -49,7 +49,7 @@ class Loaded:
 def assemble(shard: Shard, found: stored.Curves, timetable: pl.DataFrame) -> Loaded:
     """`found` are the members' curves, and `timetable` is the history of their services up to `as_of`."""
     found = found.known_on(shard.as_of)
-    keys = series_keys(shard.names).with_columns(
+    keys = shard.keys.with_columns(
         series=pl.int_range(pl.len()), market=pl.Series([member.market for member in shard.members])
     )
     listed, is_settled = listings.of_members(timetable, shard.names, keys), pl.col("known_from") <= shard.first_origin

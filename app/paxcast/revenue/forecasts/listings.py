@@ -12,27 +12,24 @@ from paxcast_models.booking.renumbering import Renumbering
 KEY = ["series", "day"]
 DORMANT = 90  # days: a series that has not been sold for this much longer than its service is no longer offered
 
+_LISTED = pl.Schema(
+    dict.fromkeys([*KEY, "known_from", "board", "alight"], pl.Int64())
+    | {"cancelled": pl.Boolean(), "capacity": pl.Float64(), "frat5": pl.Float64(), "stops": pl.List(pl.String)}
+    | {"continues_key": pl.String(), "timetable_cabin": pl.String()}
+)
 _PRODUCT = ["origin", "destination", "cabin", "fare_class"]
 _HAS_STOPS = pl.col("board").is_not_null()
 
 
 def of_members(history: pl.DataFrame, names: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
     """A row for each series, day and `known_from`. A pair is not listed on a day when the train skips its stops."""
+    if history.is_empty():
+        return _LISTED.to_frame()
     rows = timetable.of_series(history, names).join(keys.select("series_id", "series"), on="series_id")
     cancelled = pl.col("status") == "cancelled"
     is_served = _HAS_STOPS | ~_HAS_STOPS.any().over("service_key", "departure_date", "known_from")
-    return rows.filter(is_served | cancelled).select(
-        "series",
-        pl.col("departure_date").cast(pl.Int64).alias("day"),
-        pl.col("known_from").cast(pl.Int64),
-        cancelled.alias("cancelled"),
-        pl.col("capacity", "frat5").cast(pl.Float64),
-        "stops",
-        "board",
-        "alight",
-        "continues_key",
-        "timetable_cabin",
-    )
+    rows = rows.filter(is_served | cancelled).with_columns(day="departure_date", cancelled=cancelled)
+    return rows.select(_LISTED.names()).cast(_LISTED)
 
 
 def continuations(listed: pl.DataFrame, keys: pl.DataFrame) -> list[Renumbering]:

@@ -40,23 +40,23 @@ class Network:
         """Pack markets, to be read from `days` before the network's own day, and up to `as_of`."""
         packs: list[dict[int, Series]] = []
         for market in wanted:
-            if not packs or len(packs[-1]) + len(market.members) > SHARD_SERIES:
+            if not packs or not _fits(market, packs[-1]):
                 packs.append({})
             packs[-1] |= {one.id: one for one in market.members if not (one.sponsor_only and one.id in packs[-1])}
-        names, first, latest = self.roster.names, self.day - timedelta(days), min(as_of, self.latest_day)
+        names, keys = self.roster.names, self.roster.keys
         position = {series_id: n for n, series_id in enumerate(names["series_id"])}
-        return [
-            Shard(
-                list(pack.values()),
-                names[[position[n] for n in pack]],
-                self.calendar,
-                first,
-                as_of,
-                latest,
-                day_number(self.day),
-            )
-            for pack in packs
-        ]
+        dates = self.day - timedelta(days), as_of, min(as_of, self.latest_day), day_number(self.day)
+        shards = []
+        for pack in packs:
+            rows = [position[series_id] for series_id in pack]
+            shards.append(Shard(list(pack.values()), names[rows], keys[rows], self.calendar, *dates))
+        return shards
+
+
+def _fits(market: Market, pack: dict[int, Series]) -> bool:
+    """A series may be offered as a sponsor to several parts of its market, but is in only one of a shard's."""
+    has_room = len(pack) + len(market.members) <= SHARD_SERIES
+    return has_room and all(pack.get(one.id, one).market == one.market for one in market.members)
 
 
 def network(conn: Connection, as_of: date) -> Network:

@@ -27,7 +27,6 @@ from paxcast.revenue.forecasts.outputs import NO_EXTRA, Frames, Output, Task
 from paxcast.revenue.forecasts.schemas import ForecastFilter
 from paxcast.revenue.forecasts.tables import packed_results, result_stamps
 from paxcast_models import codec
-from paxcast_models.booking.seasons import day_number
 
 Stamped = dict[str, tuple[str, pl.DataFrame]]  # by market name
 
@@ -53,7 +52,7 @@ def read(conn: Connection, output: Output, name: str, wanted: ForecastFilter) ->
     ids = roster.matching(wanted)
     parts = of_markets(conn, output, name, used, roster.markets(ids))
     if len(ids) == 1:  # what other systems ask for all day, and a slice costs a tenth of a filter
-        days, (first, last) = parts[0]["departure_date"].to_physical().to_numpy(), map(day_number, wanted.span())
+        days, (first, last) = parts[0]["departure_date"].to_numpy(), map(np.datetime64, wanted.span())
         (chosen,) = np.nonzero((parts[0]["series_id"].to_numpy() == ids[0]) & (days >= first) & (days <= last))
         return parts[0].slice(int(chosen[0]) if len(chosen) else 0, len(chosen))
     rows = pl.concat(parts or [_named(output, name, output.schemas[name].to_frame(), roster)], rechunk=True)

@@ -102,11 +102,12 @@ def _expected_weekdays(loaded: Loaded) -> pl.DataFrame:
 
     market = np.unique([member.market for member in members], return_inverse=True)[1]
     timetable_end = _latest(market[series[listed]], day[listed], len(members))[market]
-    is_open = _latest(series, day, len(members)) > today
-    reported = departures.last_report(np.arange(len(members)), np.full(len(members), today))
+    (shown_open,) = np.nonzero((day > today) & (departures.first_seen < NEVER))
+    last_snapshots = day[shown_open] - np.isnan(departures.sales[shown_open]).argmin(axis=1)
+    reported = _latest(series[shown_open], last_snapshots, len(members))
     found = pattern.at(
         np.arange(len(members)),
-        np.where(is_open & (reported >= today - SILENT_DAYS), reported, today),  # a late feed has missed nothing
+        np.where(reported >= today - SILENT_DAYS, reported, today),  # a late feed has missed nothing
         np.where(departures.timetabled_from < NEVER, timetable_end, -NEVER),
     )
     until = np.tile(found.until[:, None], 7)

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, or_, select, true
 
@@ -10,14 +11,15 @@ from paxcast.platform.store.memory import remember
 from paxcast.revenue.forecasts import context
 from paxcast.revenue.forecasts.overrides.tables import overrides
 
-_NONE = [pl.lit(None, pl.Float64).alias("override"), pl.lit(None, pl.String).alias("override_reason")]
-
 
 def attach(conn: Connection, forecasts: pl.DataFrame, as_of: date) -> pl.DataFrame:
     """Add `override` and `override_reason` to rows with `series_id` and `departure_date`; null where there is none."""
     in_force = read(conn, as_of)
-    if in_force.is_empty():
-        return forecasts.with_columns(_NONE)
+    if not np.isin(in_force["series_id"].to_numpy(), forecasts["series_id"].to_numpy()).any():  # spares a join
+        nulls = [None] * forecasts.height
+        return forecasts.hstack(
+            [pl.Series("override", nulls, pl.Float64), pl.Series("override_reason", nulls, pl.String)]
+        )
     in_force = in_force.cast({"series_id": forecasts.schema["series_id"]})
     return forecasts.join(in_force, on=["series_id", "departure_date"], how="left", maintain_order="left")
 
