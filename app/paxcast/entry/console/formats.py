@@ -25,7 +25,9 @@ def percent(share: float | None, digits: int = 0, sign: str = "") -> str:
 
 
 def change(now: float | None, before: float | None) -> str:
-    return percent(now / before - 1, 1, "+") if now is not None and before else UNKNOWN
+    if now is None or not before:
+        return UNKNOWN
+    return percent(now / before - 1, 1, "+") if now < 10 * before else f"×{now / before:,.0f}"
 
 
 def day(value: date | None) -> str:

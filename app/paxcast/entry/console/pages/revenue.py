@@ -117,11 +117,11 @@ def _chart(months: list[dict[str, Any]], measure: Measure) -> Chart:
     traces = [
         Trace("Last year", "dots", "last-year", points("last_year")),
         Trace(
-            "80% band", "whiskers", "reference", [point for point in points("low", "high") if months[point[0]]["open"]]
+            "80% band", "whiskers", "sold", [point for point in points("low", "high") if months[point[0]]["open"]]
         ),
-        Trace("Departed", "bars", "sold", points("departed")),
+        Trace("Departed", "bars", "departed", points("departed")),
         Trace("In hand", "bars", "forecast", points("in_hand")),
         Trace("Forecast", "bars", "to-come", points("forecast")),
     ]
-    names = charts.categories("", [f"{month['month']:%b %y}" for month in months], most_ticks=6)
+    names = charts.categories("", [f"{month['month']:%b ’%y}" for month in months], most_ticks=6)
     return Chart(f"Each month's {measure}", names, charts.scale(formats.words(measure), charts.heights(traces)), traces)
