@@ -167,7 +167,7 @@ def test_a_files_options_do_not_outlive_it(page, client):
     page.get_by_label("Values for every row").fill("cabin=first")
     expect(button(page, "Import")).to_be_hidden()
     button(page, "Preview again").click()
-    expect(page.locator("#preview")).to_contain_text("G7 · first")
+    expect(page.locator("#preview")).to_contain_text("G7 first")
     button(page, "Import").click()
     expect(page.locator("#imports")).to_contain_text("first.csv")
 

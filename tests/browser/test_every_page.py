@@ -47,10 +47,10 @@ def test_every_page_fits_and_passes_axe(page, client):
     for path in paths:
         page.set_viewport_size({"width": 1280, "height": 800})
         assert page.goto(f"/console{path}").ok, path
-        assert not page.evaluate(TOO_WIDE), path
         assert (found := Axe().run(page, options=WCAG_AA)).violations_count == 0, (path, found.generate_report())
-        page.set_viewport_size({"width": 390, "height": 800})
-        assert not page.evaluate(TOO_WIDE), path
+        for width in (1280, 1024, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert not page.evaluate(TOO_WIDE), (path, width)
 
 
 def tab_to(page, target):

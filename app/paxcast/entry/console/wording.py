@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from paxcast.platform.errors import Invalid, Refusal
@@ -15,9 +16,11 @@ LABELS = {
     "decimal": "Decimal mark",
     "departure_from": "First departure",
     "departure_to": "Last departure",
+    "encoding": "Encoding",
     "extract_date": "A log’s last day",
     "map": "Read as",
     "set": "Values for every row",
+    "sheet": "Sheet",
     "status": "Status words",
     "window_days": "Window in days",
 }
@@ -51,6 +54,7 @@ class Choice:
 
     label: str
     setting: str  # option=value
+    advice: str | None = None  # where the label does not give it
 
 
 @dataclass(frozen=True)
@@ -80,14 +84,15 @@ def complaints(refusal: Refusal) -> list[Complaint]:
     return [Complaint(refusal.field, explained(told), [choice for some in offered.values() for choice in some])]
 
 
-def explained(error: PaxcastError) -> str:
-    return error.worded(_advice)
+def explained(error: PaxcastError, **labels: str) -> str:
+    """`labels` are those that differ on the form in question."""
+    return error.worded(partial(_advice, labels=labels))
 
 
-def _advice(remedy: Remedy) -> str:
+def _advice(remedy: Remedy, labels: Mapping[str, str]) -> str:
     if remedy.option:
         to = f" to {remedy.value}" if remedy.value and not _PLACEHOLDER.search(remedy.value) else ""
-        return f"{remedy.advice}: set “{label(remedy.option)}”{to}."
+        return f"{remedy.advice}: set “{labels.get(remedy.option, label(remedy.option))}”{to}."
     if remedy.command and (page := PAGES.get(remedy.command.split()[0])):
         return f"{remedy.advice}, on the {page} page."
     return f"{remedy.advice}."
@@ -96,9 +101,19 @@ def _advice(remedy: Remedy) -> str:
 def _choices(remedy: Remedy) -> list[Choice]:
     if remedy.option is None or _PLACEHOLDER.search(remedy.value or ""):
         return []
-    values = (remedy.value or "true").split("|")
-    labels = [remedy.advice] if len(values) == 1 else [f"{label(remedy.option)}: {value}" for value in values]
-    return [Choice(text, f"{remedy.option}={value}") for text, value in zip(labels, values, strict=True)]
+    if remedy.option not in LABELS or remedy.value is None:  # it is no field of a form, or only a switch
+        return [Choice(remedy.advice, f"{remedy.option}={remedy.value or 'true'}")]
+    subject, equals, values = remedy.value.rpartition("=")
+    return [
+        Choice(_effect(remedy.option, subject, value), f"{remedy.option}={subject}{equals}{value}", remedy.advice)
+        for value in values.split("|")
+    ]
+
+
+def _effect(option: str, subject: str, value: str) -> str:
+    if option in ("map", "status"):
+        return f"Read “{subject}” as {value.replace('_', ' ')}" if value else f"Leave “{subject}” out"
+    return f"{label(option)}: {subject} {value}"
 
 
 def _fault(fault: Mapping[str, Any]) -> str:

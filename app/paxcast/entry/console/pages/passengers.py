@@ -29,7 +29,7 @@ router = console_router()
 
 @router.get("/console/passengers")
 def show_lists(
-    request: Request, query: Annotated[ProspectPage, filled(ProspectPage, limit=15, list="grow")], db: Db
+    request: Request, query: Annotated[ProspectPage, filled(ProspectPage, limit=10, list="grow")], db: Db
 ) -> Response:
     with db.read() as conn:
         if (version_id := registry.active_id(conn, ModelKind.PASSENGERS)) is None:
@@ -84,7 +84,9 @@ def _quality_charts(deciles: list[dict[str, Any]]) -> dict[str, Chart]:
         Trace("By chance", "line", "reference dashed", [(tenths.start, 1), (tenths.end, 1)], read_out=False),
         Trace("Lift", "bars", "forecast", [(rank, decile["lift"]) for rank, decile in enumerate(deciles)]),
     ]
-    times = charts.scale("Lift", charts.heights(lifts), partial(formats.number, digits=1), suffix="×")
+    times = charts.scale(
+        "Times as likely as the average", charts.heights(lifts), partial(formats.number, digits=1), suffix="×"
+    )
     rates = sorted((decile["predicted"], decile["observed"]) for decile in deciles)
     predicted = charts.scale("Predicted", chain(*rates), partial(formats.percent, digits=1), suffix="%")
     calibration = [

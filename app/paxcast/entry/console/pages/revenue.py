@@ -116,9 +116,7 @@ def _chart(months: list[dict[str, Any]], measure: Measure) -> Chart:
 
     traces = [
         Trace("Last year", "dots", "last-year", points("last_year")),
-        Trace(
-            "80% band", "whiskers", "sold", [point for point in points("low", "high") if months[point[0]]["open"]]
-        ),
+        Trace("80% band", "whiskers", "sold", [point for point in points("low", "high") if months[point[0]]["open"]]),
         Trace("Departed", "bars", "departed", points("departed")),
         Trace("In hand", "bars", "forecast", points("in_hand")),
         Trace("Forecast", "bars", "to-come", points("forecast")),
