@@ -97,9 +97,12 @@ class History:
         )
 
     def looks_like_ladder(self) -> np.ndarray:
-        """Whether the sales of each case's journey show fares without fences."""
-        found = [rows for rows in self._journeys if ladders.looks_like_ladder(self.days, rows)]
-        return np.isin(self.row, np.concatenate([[], *found]))
+        """Whether the sales of each case's inventory show fares without fences."""
+        inventory, journeys = self.days.inventory, defaultdict(list)
+        for rows in self._journeys:
+            journeys[inventory[rows[0]]].append(rows)
+        found = [number for number, own in journeys.items() if ladders.looks_like_ladder(self.days, own)]
+        return np.isin(inventory[self.row], found)
 
     @cached_property
     def _fitted(self) -> tuple[Unconstrained, np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from paxcast_models.demand.days import SellingDays
 
 LADDER_SHARE = 0.2  # dearer classes that sell less than this share of their usual while a cheaper one is open
 LADDER_EVIDENCE = 20  # tickets that they would have sold on those days, had they customers of their own
+FENCED_SHARE = 0.05  # of a journey's sales, which its dearer classes are taken to have if they have any customers
 
 
 def willing(multiple: np.ndarray, frat5: np.ndarray | float) -> np.ndarray:
@@ -32,15 +33,26 @@ def pool(days: SellingDays, ladders: list[tuple[np.ndarray, np.ndarray]]) -> Sel
     return replace(days, change=change, reach=reach, closed=closed)
 
 
-def looks_like_ladder(days: SellingDays, rows: np.ndarray) -> bool:
-    """Whether the classes in `rows`, dearest first, all but stop selling whenever a cheaper one is open."""
-    sold, seen, is_open = days.change[rows].clip(0), days.reach[rows] > 0, ~days.closed[rows] & (days.reach[rows] > 0)
+def looks_like_ladder(days: SellingDays, journeys: list[np.ndarray]) -> bool:
+    """Whether dearer classes all but stop selling while a cheaper one is open. A journey is its rows, dearest first."""
+    found, expected = np.sum([_undercut_sales(days, rows) for rows in journeys], axis=0)
+    return bool(expected >= LADDER_EVIDENCE and found < LADDER_SHARE * expected)
+
+
+def _undercut_sales(days: SellingDays, rows: np.ndarray) -> tuple[float, float]:
+    """What the dearer classes sold while a cheaper one was open, and what they would have with customers of their own.
+
+    That is their rate at the same lead with none open, and at least a small share of all sales.
+    """
+    sold, seen = days.change[rows].clip(0), days.reach[rows] > 0
+    is_open = seen & ~days.closed[rows]
+    on_sale = is_open[:-1].copy()
     if not (days.closed[rows[1:]] & is_open[0]).any():  # no class closures are recorded, so go by sales
         is_open[:, :, 1:] &= (sold[:, :, 1:] > 0) & (sold[:, :, :-1] > 0)  # it sold that day, and again the next
-        is_open[:, :, 0] = seen[:, :, 0] = False
+        on_sale[:, :, 0] = False
     undercut = np.logical_or.accumulate(is_open[:0:-1])[::-1]
-    sold, on_sale = sold[:-1], seen[:-1] & ~days.closed[rows[:-1]]
+    on_sale &= np.arange(sold.shape[2]) < days.opening[rows[0]]  # a first snapshot holds the sales of many days
     alone, beside = on_sale & ~undercut, on_sale & undercut
-    expected = (sold * alone).sum(axis=1) / alone.sum(axis=1).clip(1) * beside.sum(axis=1)
-    found = (sold * beside).sum(axis=1) * alone.any(axis=1)
-    return bool(expected.sum() >= LADDER_EVIDENCE and found.sum() < LADDER_SHARE * expected.sum())
+    usual = (sold[:-1] * alone).sum(axis=1) / alone.sum(axis=1).clip(1) * beside.sum(axis=1)
+    least = FENCED_SHARE / len(beside) * (sold.sum(axis=0) * beside).sum(axis=1)
+    return float((sold[:-1] * beside).sum()), float(np.maximum(usual, least).sum())

@@ -47,9 +47,8 @@ class Unconstrained:
         # it. Where its siblings' did, that would overstate demand, so the day counts by its share of their sales: by
         # the square root, since they sold on afterwards.
         series, departure, lead = cut = np.nonzero(days.closed & (gains > 0))
-        together = np.tensordot(self.levels.members.astype(np.float32), gains, 1)[
-            days.inventory[series], departure, lead
-        ]
+        by_inventory = np.tensordot(self.levels.members.astype(np.float32), gains, 1)
+        together = by_inventory[days.inventory[series], departure, lead]
         sold, reach, share_open = gains[cut], days.reach[cut], np.full(len(series), 0.5)
         weight, uncut = np.sqrt(sold / together), (gains * ~days.closed).sum(axis=1)
         gains[cut] *= weight
@@ -81,6 +80,7 @@ class Unconstrained:
         refused = self.missed[at] * (rate - cancelling * self.held[at]) - days.change[at].clip(max=0) * days.closed[at]
 
         coming = rate * (leads < lead[:, None])
+        # Further out than its curves begin, it has yet to gather what their first snapshot holds.
         coming = np.where(leads == days.opening[series, None], (coming - in_hand[:, None]).clip(0), coming)
         by_day, held = coming.copy(), in_hand.astype(float)
         for day in leads[::-1] if cancelling.any() else ():
@@ -88,6 +88,7 @@ class Unconstrained:
             held += by_day[:, day]
 
         total, unseen = coming.sum(axis=1), self.open_days[series] < SEEN
+        # Chance in bookings and cancellations; then doubt about the departure, its stages, the pace and unseen days.
         shared = total**2 * levels.shared_doubt[at] * ratio(levels.shared_doubt[at], levels.doubt[at])
         variance = 2 * total - by_day.sum(axis=1) + total**2 * levels.doubt[at]
         variance += (levels.stage.variance[series, 0] * (coming @ self.stages) ** 2).sum(axis=1)

@@ -62,7 +62,7 @@ class Ledger:
     def taken(self, end: date) -> np.ndarray:
         """Which snapshots (dates, leads) have been taken by the close of `end`."""
         return np.asarray(
-            self.train.dates[:, None] - world.ONE_DAY * np.arange(self.sold.shape[1]) <= np.datetime64(end)
+            self.train.dates[:, None] - world.ONE_DAY * np.arange(self.train.requests.shape[1]) <= np.datetime64(end)
         )
 
     def snapshots(self, end: date) -> pl.DataFrame:

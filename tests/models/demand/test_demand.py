@@ -120,3 +120,12 @@ def test_a_ladder_is_told_from_fenced_classes(frat5, stated):
     if not stated:
         curves.closed[:] = False
     assert History(Cases.open_at(curves, TODAY)).looks_like_ladder().all() == bool(frat5)
+
+
+def test_prices_that_step_up_on_the_same_days_every_time_are_a_ladder():
+    requests, is_late = np.random.default_rng(0).poisson(8, (60, 12)), np.arange(12) < 4
+    (day, dear), (_, cheap) = selling(requests * is_late), selling(requests * ~is_late)
+    members = [Series(n, "market", fare_class=name, inventory="train") for n, name in enumerate("YQ")]
+    series, sales = np.arange(2).repeat(len(day)), np.vstack([dear, cheap])
+    curves = Curves(members, series, np.tile(day, 2), sales, fare=0 * sales + np.where(series, 50, 90)[:, None])
+    assert History(Cases.open_at(curves, TODAY)).looks_like_ladder().all()
