@@ -18,7 +18,8 @@ MISSED_SNAPSHOTS = 3  # a departure that misses this many has left the feed
 SILENT_DAYS = 7  # a whole series that is missing for no longer than this is merely late
 EMPTIED_FROM = 5  # tickets: fewer can all be returned by chance
 FULL_TIMETABLE = 7  # departures: a timetable that lists fewer only amends what the feed shows
-PEERS = 3  # the same weekday's latest departures, which show what is usual at each lead
+RECENT_WEEKS = 3  # show at which leads a weekday's snapshots are taken
+RECENT_DEPARTURES = 28  # show whether zero is usual at a lead, as it is where a lone group may cancel
 
 
 class Status(IntEnum):
@@ -125,30 +126,43 @@ class Departures:
 
     def _by_feed(self, departure: np.ndarray, origin: np.ndarray) -> np.ndarray:
         """The status of departures whose snapshot of the day `origin` is missing, or shows nothing sold."""
-        leads, series = np.arange(self.sales.shape[1]), self.series[departure]
-        days = self.day[departure, None] - leads
+        days = self.day[departure, None] - np.arange(self.sales.shape[1])
         sales = np.where(days <= origin[:, None], self.sales[departure], np.nan)
-        newer = (~np.isnan(sales)).cumsum(axis=1)  # how many snapshots there are from each lead on
-        passed = (newer == 0) & (days <= origin[:, None])
-        emptied = (((sales == 0) & (newer <= 2)).sum(axis=1) == 2) & (sales >= EMPTIED_FROM).any(axis=1)
+        taken = (~np.isnan(sales)).cumsum(axis=1)  # snapshots from each lead on, so 1 at the latest
+        passed = (taken == 0) & (days <= origin[:, None])
         status = np.full(len(departure), Status.SCHEDULED)
 
-        (asked,) = np.nonzero(emptied | (passed.sum(axis=1) >= MISSED_SNAPSHOTS))
-        if len(asked):
-            series, days, origin = series[asked], days[asked], origin[asked]
-            peers = self._finished.latest(series * 7 + weekday(days[:, 0]), origin, PEERS, origin)
-            theirs = np.where((peers != NONE)[:, :, None], self.sales[peers], np.nan)
-            usually_taken = 2 * (~np.isnan(theirs)).sum(axis=0) > (peers != NONE).sum(axis=0)[:, None]
-            is_silent = origin - self._last_report(series, origin) > SILENT_DAYS
-            was_reported = self._last_report(series[:, None], days) == days
-            missed = passed[asked] & usually_taken & (was_reported | is_silent[:, None])
-            status[asked[missed.sum(axis=1) >= MISSED_SNAPSHOTS]] = Status.LEFT_FEED
-            zero_is_usual = ((theirs == 0) & (sales[asked] == 0) & (newer[asked] == 1)).any(axis=(0, 2))
-            status[asked[emptied[asked] & ~zero_is_usual]] = Status.EMPTIED
+        (stale,) = np.nonzero(passed.sum(axis=1) >= MISSED_SNAPSHOTS)
+        if len(stale):
+            missed = passed[stale] & self._were_due(self.series[departure[stale]], days[stale], origin[stale])
+            status[stale[missed.sum(axis=1) >= MISSED_SNAPSHOTS]] = Status.LEFT_FEED
+
+        ends_in_zeros = ((sales == 0) & (taken <= 2)).sum(axis=1) == 2
+        (emptied,) = np.nonzero(ends_in_zeros & (sales >= EMPTIED_FROM).any(axis=1))
+        if len(emptied):
+            series, lead = self.series[departure[emptied]], (taken[emptied] == 1).argmax(axis=1)
+            peers = self._finished.latest(series, origin[emptied], RECENT_DEPARTURES, origin[emptied])
+            zero_is_usual = ((self.sales[peers, lead] == 0) & (peers != NONE)).any(axis=0)
+            status[emptied[~zero_is_usual]] = Status.EMPTIED
         return status
+
+    def _were_due(self, series: np.ndarray, days: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        """Whether a snapshot was due on each of the `days` (departures, leads).
+
+        One is if the weekday usually has one at that lead, and the series reported that day or has long been silent.
+        """
+        peers = self._finished_by_weekday.latest(series * 7 + weekday(days[:, 0]), origin, RECENT_WEEKS, origin)
+        exists = (peers != NONE)[:, :, None]
+        usually_taken = 2 * (exists & ~np.isnan(self.sales[peers])).sum(axis=0) > exists.sum(axis=0)
+        is_silent = origin - self._last_report(series, origin) > SILENT_DAYS
+        return np.asarray(usually_taken & ((self._last_report(series[:, None], days) == days) | is_silent[:, None]))
 
     @cached_property
     def _finished(self) -> Timeline:
+        return Timeline(self.sales[:, 0] > 0, self.series, self.day)
+
+    @cached_property
+    def _finished_by_weekday(self) -> Timeline:
         return Timeline(self.sales[:, 0] > 0, self.series * 7 + weekday(self.day), self.day)
 
     def _last_report(self, series: np.ndarray, day: np.ndarray) -> np.ndarray:

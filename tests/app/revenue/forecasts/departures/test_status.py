@@ -40,6 +40,12 @@ def test_a_departure_that_falls_to_zero_and_stays_there_is_cancelled(db, client)
     assert client.get("/v1/forecasts/departure", params={"departure_date": str(day(5))}).json()["path"] == []
 
 
+def test_a_group_that_cancels_while_others_have_sold_nothing_is_no_cancellation(db):
+    slow_start = changed(curves(), leaving(-9) & (pl.col("days_before") > 12), 0)
+    store(db, changed(slow_start, leaving(15) & (SEEN >= -1), 0))
+    assert statuses(db) == {}
+
+
 def test_a_cancelled_departure_teaches_nothing_once_its_day_has_passed(db, client):
     store(db, changed(curves(), leaving(-3) & (SEEN > -9), 0))
     assert find(db, departure_date=day(4), method="seasonal-naive")["forecast"].item() == 200
