@@ -79,7 +79,7 @@ class Forecaster:
         if method != AUTO:
             return masked.first_known(from_curves, at_yield)
         premium = from_curves - earnings.of_tickets(unbounded)
-        premium -= (1 - REVENUE_CURVES) * premium[MEDIAN]
+        premium[[MEDIAN, MEAN]] -= (1 - REVENUE_CURVES) * premium[MEDIAN]
         most = MOST_MISSES * masked.first_known(earnings.miss, np.inf)
         band = at_yield + masked.first_known(premium.clip(-most, most), 0.0)
         return np.asarray(np.maximum(band, np.minimum(capacity.floor(earnings.cases), at_yield)))

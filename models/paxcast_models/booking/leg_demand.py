@@ -44,6 +44,15 @@ class LegDemand:
         """The share of each journey's demand that its busiest leg has no `seats` for."""
         return masked.first_known(self.legs.busiest(masked.ratio(self.excess(seats), self.mean)).clip(0, 1), 0.0)
 
+    def unblocked(self, to_come: np.ndarray, seats: np.ndarray) -> "LegDemand":
+        """Less the part of the journeys' demand `to_come` that a tighter leg has no `seats` for."""
+        legs, taken = self.legs, np.fmin(masked.ratio(seats, self.mean), 1)
+        passing = masked.first_known(masked.ratio(legs.tightest(taken)[legs.journey], taken[legs.leg]), 1.0)
+        asked = np.fmax(to_come, 0)
+        blocked = np.bincount(legs.leg, asked[legs.journey] * (1 - passing))
+        kept = 1 - masked.first_known(masked.ratio(blocked, legs.total(asked)), 0.0)
+        return LegDemand(legs, kept * self.mean, np.maximum(kept * self.deviation, LEAST_VARIANCE**0.5))
+
     def served(self, seats: np.ndarray, level: float) -> np.ndarray:
         """The band (4, journeys) of sales within `seats`, as a multiple of each journey's mean demand."""
         reach = NormalDist().inv_cdf((1 + level) / 2) * self.deviation

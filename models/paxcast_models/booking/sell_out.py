@@ -37,8 +37,10 @@ def fit_margins(curves: Curves, past: np.ndarray, refused: np.ndarray) -> dict[i
     return dict(zip(names.tolist(), MARGINS[best].tolist(), strict=True))
 
 
-def chance(cases: Cases, seats: Seats, demand: LegDemand, lost: np.ndarray, margins: dict[int, float]) -> np.ndarray:
-    """For each leg, given the `demand` to come and that `lost` (cases,) so far. NaN without capacity."""
+def chance(
+    cases: Cases, seats: Seats, demand: LegDemand, to_come: np.ndarray, lost: np.ndarray, margins: dict[int, float]
+) -> np.ndarray:
+    """For each leg, given its `demand`, and each case's that is `to_come` and was `lost`. NaN without capacity."""
     names = _leg_names(cases.curves, cases.departure, seats.legs).tolist()
     margin = np.array([margins.get(name, 0.0) for name in names]) * seats.capacity
     to_fill = FULL * seats.capacity - seats.load
@@ -46,6 +48,7 @@ def chance(cases: Cases, seats: Seats, demand: LegDemand, lost: np.ndarray, marg
     found = replace(demand, deviation=np.hypot(demand.deviation, MARGIN_SPREAD * further)).chance_above(
         to_fill + further
     )
+    found = np.minimum(found, demand.unblocked(to_come, seats.left).chance_above(to_fill))  # if it has no such past
     return np.where(seats.legs.total(floor(cases)) >= FULL * seats.capacity, 1, found)
 
 

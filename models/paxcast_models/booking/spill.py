@@ -55,7 +55,7 @@ class SpillModel:
 
         # `auto` holds back near capacity, and the model of demand knows no holidays: either can miss a sell-out.
         on_legs = replace(on_legs, mean=np.maximum(on_legs.mean, legs.total(demand.mean)))
-        chance = sell_out.chance(cases, seats, on_legs, demand.lost, self._margins)
+        chance = sell_out.chance(cases, seats, on_legs, to_come, demand.lost, self._margins)
         chance[legs.total(limited) == 0] = np.nan
         return Spill(np.where(limited, turned_away, np.nan), demand.known | ~limited, chance)
 

@@ -3,7 +3,20 @@ import polars as pl
 import pytest
 
 from paxcast_models.booking import capacity
-from tests.models.booking.making import LEADS, MONDAY, _, curves_of, last_departure, live, market_of, one_series
+from paxcast_models.booking.curves import Series
+from paxcast_models.booking.outlook import outlook_with_legs
+from tests.models.booking.making import (
+    LEADS,
+    MONDAY,
+    TODAY,
+    _,
+    curves_of,
+    fits,
+    last_departure,
+    live,
+    market_of,
+    one_series,
+)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +69,20 @@ def test_fewer_seats_turn_away_what_no_longer_fits():
     assert halved["high"].max() == 80
     assert halved["sell_out_probability"].min() > 0.95
     assert halved["unconstrained_demand"].mean() == pytest.approx(130, rel=0.1)
+
+
+def test_a_leg_does_not_fill_with_journeys_that_another_full_leg_shuts_out():
+    demand = np.random.default_rng(0).poisson(2.5, (3, 60, LEADS))  # of A-B, A-C and B-C, which never filled a leg
+    demand[:2, -8, 7:] = 7, 6, 6, 6, 6, 6, 6, 7
+    demand[2, -8, 7:] = 2
+    curves = market_of(demand, 100, stops=np.array([[0, 1], [0, 2], [1, 2]]).repeat(60, axis=0))
+    curves.members = [Series(n, "market", route=str(n), inventory="train") for n in range(3)]
+    rows, legs = outlook_with_legs(curves, fits(curves, [TODAY])[TODAY], TODAY, "auto", 0.8)
+    first, second = legs.filter(pl.col("departure_date").cast(pl.Int32) == TODAY + 7).sort("leg").iter_rows(named=True)
+    assert (first["sales_in_hand"], first["forecast"], first["sell_out_probability"]) == (100, 100, 1)
+    assert second["forecast"] < 98 < second["unconstrained_demand"]
+    assert second["sell_out_probability"] < 0.3
+    assert rows.filter(series_id=1, days_before=7)["high"].item() == 50
 
 
 def test_no_interval_goes_below_sales_in_hand_where_sales_have_never_fallen():
