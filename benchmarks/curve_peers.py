@@ -185,7 +185,8 @@ def auto_ets(rows, wanted):
                 model, chosen_on = None, origin
             finals = _daily_finals(days[days <= origin], sold[days <= origin, 0], chosen_on - 111, origin)
             try:
-                model = model or AutoETS(season_length=7).fit(finals)
+                with np.errstate(divide="ignore"):  # it tries models with as many parameters as there are finals
+                    model = model or AutoETS(season_length=7).fit(finals)
                 path = model.forward(finals, HORIZONS[-1])["mean"]
             except (ValueError, NotImplementedError):  # a zero under a multiplicative model, or too few finals
                 model, path = None, np.full(HORIZONS[-1], finals[-28:].mean())
