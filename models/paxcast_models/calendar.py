@@ -12,7 +12,6 @@ from holidays.registry import COUNTRIES
 
 SAME_SEASON = 40  # days by which a holiday can move from one year to the next
 STAND_IN = 10  # days from a holiday within which its observed day is only a day off in its place
-WEEKEND_DAYS = 2
 _QUALIFIER = re.compile(r" \((observed|estimated|observed, estimated)\)$")
 
 
@@ -65,20 +64,11 @@ class Calendar:
         return {day for event in self.events if event.excluded for day in event.days()}
 
     def occasions(self, years: Iterable[int]) -> list[Occasion]:
-        """In date order. An event is compared with the last of its name, and a holiday with last year's.
-
-        A holiday that is lost to the weekend in only one of the two years is compared with nothing.
-        """
+        """In date order. A holiday is compared with last year's of its name, and an event with the last of its name."""
         years, found = set(years), []
-        public = self._public(years)
-        days_off = [day.toordinal() for day in set(public) - self.weekend_days(years)]
-        in_break = {day + shift for day in days_off for shift in range(-WEEKEND_DAYS, WEEKEND_DAYS + 1)}
-        for days in _by_name(public).values():
+        for days in _by_name(self._public(years)).values():
             runs = list(_runs(days))
-            for first, last in runs:
-                previous = _a_year_before(first, runs)
-                alike = previous and (first.toordinal() in in_break) == (previous.toordinal() in in_break)
-                found.append(Occasion(first, last, previous if alike else None))
+            found += [Occasion(first, last, _a_year_before(first, runs)) for first, last in runs]
         for name in sorted({event.name for event in self._festive()}):
             runs = list(_runs({day for event in self._festive() if event.name == name for day in event.days()}))
             found += [Occasion(*run, runs[n - 1][0] if n else None) for n, run in enumerate(runs)]

@@ -35,10 +35,6 @@ def test_observed_and_estimated_holidays_line_up_with_last_years(country, day, e
     assert counterpart(Calendar(country), day) == expected
 
 
-def test_a_holiday_that_is_lost_to_the_weekend_is_not_compared_with_one_that_gave_a_day_off():
-    assert counterpart(Calendar("FR"), date(2024, 7, 14)) == date(2023, 7, 16)  # a Sunday, with a Sunday
-
-
 def test_a_day_near_any_holiday_is_compared_with_last_year():
     days = np.arange(day_number(date(2022, 1, 1)), day_number(date(2029, 1, 1)))
     for country in ("AE", "CN", "ID", "JP", "KR", "US"):
