@@ -1,7 +1,8 @@
 """Imports of simulated trips and sales, against pandas `to_sql` and PostgreSQL's `\\copy`.
 
-Every contender is a process of its own that loads the same CSV file into an empty database. The peers' tables have a
-row for each trip or observation, and the indexes that Paxcast needs to find and correct one.
+Every contender is a process of its own that loads the same CSV file into an empty database, in one transaction. The
+peers' tables have a row for each trip or observation, and the indexes that Paxcast needs to find and correct one.
+Paxcast also checks every value and keeps what `paxcast undo` needs. All take turns, and medians are reported.
 """
 
 import argparse
@@ -54,16 +55,17 @@ def write_trips(path, rows):
 
 
 def write_sales(path, rows):
-    files.write(first_rows(sales_batches(rows // 10_000, 730, end=END, seed=SEED), rows), path)
+    files.write(first_rows(sales_batches(rows // 10_000 + 1, 730, end=END, seed=SEED), rows), path)
 
 
-def on_empty(database, run, repeats):
-    """The median seconds and the highest peak of memory."""
-    usages = []
+def on_empty(database, runs, repeats):
+    """The median seconds and the highest peak of memory of each of `runs`."""
+    usages = [[] for _ in runs]
     for _ in range(repeats):
-        with scratch_database(database) as url:
-            usages.append(run(url))
-    return statistics.median(usage.seconds for usage in usages), max(usage.peak_mb for usage in usages)
+        for run, samples in zip(runs, usages, strict=True):
+            with scratch_database(database) as url:
+                samples.append(run(url))
+    return [(statistics.median(u.seconds for u in samples), max(u.peak_mb for u in samples)) for samples in usages]
 
 
 def ours(kind, path):
@@ -80,12 +82,12 @@ def compare(database, kind, path, work, repeats):
     peers = {"pandas `to_sql`": lambda url: measure([sys.executable, "-c", TO_SQL, url, path, TABLES[kind]])}
     if database == "postgresql":
         peers["`\\copy`"] = lambda url: measure(["psql", url, "-v", "ON_ERROR_STOP=1", "-c", TABLES[kind], "-c", copy])
-    seconds, peak = on_empty(database, ours(kind, path), max(repeats, 3))
-    for name, peer in peers.items():
-        report(f"{work}, {database}", seconds, on_empty(database, peer, repeats)[0], name, f"{peak:.0f} MB")
+    (seconds, peak), *theirs = on_empty(database, [ours(kind, path), *peers.values()], repeats)
+    for name, (peer_seconds, peer_peak) in zip(peers, theirs, strict=True):
+        report(f"{work}, {database}", seconds, peer_seconds, name, f"{peak:.0f} MB against {peer_peak:.0f} MB")
 
 
-def nightly_snapshot(database, series=100):
+def nightly_snapshot(database, series):
     """The same night's snapshots over HTTP, on top of one year of history and of ten."""
     seconds = []
     for years in (1, 10):
@@ -103,33 +105,34 @@ def nightly_snapshot(database, series=100):
     report(work, seconds[1], seconds[0], "the same on 1 year")
 
 
-def scaling(database, kind, small, large, work):
-    once, _ = on_empty(database, ours(kind, small), 3)
-    seconds, peak = on_empty(database, ours(kind, large), 1)
+def scaling(database, kind, small, large, work, repeats):
+    (once, _), (seconds, peak) = on_empty(database, [ours(kind, small), ours(kind, large)], repeats)
     report(f"{work}, {database}", seconds, note=f"{seconds / once:.1f} times the time of a tenth, {peak:.0f} MB")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trips", type=int, default=200_000, help="rows of trips; sales have twice as many")
+    parser.add_argument("--series", type=int, default=20, help="in a night's snapshot")
     parser.add_argument("--large", action="store_true", help="time ten times the rows instead, without peers")
-    parser.add_argument("--repeats", type=int, default=1, help="runs of each peer; Paxcast runs at least 3 times")
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for kind, write, millions, unit in [
-            ("trips", write_trips, 1, "trips"),
-            ("sales", write_sales, 4, "observations"),
+        for kind, write, rows, unit in [
+            ("trips", write_trips, arguments.trips, "trips"),
+            ("sales", write_sales, 2 * arguments.trips, "observations"),
         ]:
             usual, large = Path(folder, "usual.csv"), Path(folder, "large.csv")
-            write(usual, millions * 1_000_000)
+            write(usual, rows)
             if arguments.large:
-                write(large, millions * 10_000_000)
+                write(large, 10 * rows)
             for database in DATABASES:
                 if arguments.large:
-                    scaling(database, kind, usual, large, f"Import {millions * 10} million {unit}")
+                    scaling(database, kind, usual, large, f"Import {10 * rows:,} {unit}", arguments.repeats)
                 else:
-                    compare(database, kind, usual, f"Import {millions} million {unit}", arguments.repeats)
+                    compare(database, kind, usual, f"Import {rows:,} {unit}", arguments.repeats)
     for database in () if arguments.large else DATABASES:
-        nightly_snapshot(database)
+        nightly_snapshot(database, arguments.series)
 
 
 if __name__ == "__main__":
