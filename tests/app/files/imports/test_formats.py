@@ -116,7 +116,7 @@ def test_a_number_that_reads_like_a_mark_of_compression_is_only_a_number(store, 
 def test_rare_keys_of_posted_rows_get_no_column(store):
     rows = [{"departure_date": "2024-03-13", f"D-{at}": 5, f"note{at}": "x"} for at in range(300)]
     report = store.load("sales", json.dumps(rows))
-    assert (report.new, len(report.unused_columns) < 100) == (300, True)
+    assert (report.new, len(report.unused_columns) < 20) == (300, True)
 
 
 def test_a_workbook_may_count_its_days_from_1904(store):

@@ -16,7 +16,7 @@ from paxcast.files.imports.formats.text import Text
 from paxcast.platform.errors import Invalid
 
 _ROWS_PER_BLOCK = 20_000
-_UNKNOWN_KEYS = 100  # the most that get a column
+_RARE_KEYS, _RARE_SHARE = 10, 0.1  # of the unknown keys in under that share of rows, so many get a column
 _ROW = msgspec.json.Decoder(dict[str, Any])
 
 
@@ -52,15 +52,17 @@ def from_objects(
 ) -> Generator[Block, None, None]:
     """Blocks from lists of rows, each with the share of the file read by then. A key that a row lacks is empty.
 
-    Every column costs a cell in every row, so of the keys that name no field only the commonest get one.
+    Every column costs a cell in every row, so of the rare keys that name no field only a few get one.
     """
-    uses: Counter[str] = Counter()
+    seen: dict[str, bool] = {}  # whether it names a field
     first_row = 1
     for rows, share in parts:
-        uses.update(chain.from_iterable(rows))
-        limits.check(len(uses), limits.COLUMNS, "columns")
-        common = dict(uses.most_common(_UNKNOWN_KEYS))
-        keys = [key for key in uses if key in common or hints.knows(key)]
+        uses = Counter(chain.from_iterable(rows))
+        limits.check(len(seen.keys() | uses.keys()), limits.COLUMNS, "columns")
+        seen |= {key: hints.knows(key) for key in uses if key not in seen}
+        rare = [key for key, count in uses.most_common() if count < _RARE_SHARE * len(rows) and not seen[key]]
+        dropped = set(rare[_RARE_KEYS:])
+        keys = [key for key in seen if seen[key] or (key in uses and key not in dropped)]
         step = CELLS_PER_BLOCK // max(len(keys), 1)
         for start in range(0, len(rows), step):
             part = rows[start : start + step]

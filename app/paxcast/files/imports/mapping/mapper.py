@@ -44,6 +44,9 @@ class Mapper:
         self._chosen_names = set(map(headers.plain, self._chosen))
 
     def score(self, header: Header) -> HeaderScore:
+        names = {position: name for position, name in enumerate(header) if not name[:1].isdigit()}
+        if not (self._chosen or headers.candidates(self._kind, names) or headers.split_fields(self._kind, names)):
+            return 0, 0  # as for nearly every row of data
         layout = self.lay_out(header)
         return len(layout.positions) + len(layout.split_fields) + bool(layout.days), len(layout.used)
 

@@ -58,6 +58,11 @@ class Column:
             cells = _translated(
                 text, distinct, distinct.to_frame().select(self.parser.simplify(_TEXT))["text"]
             ).to_frame("text")
+        if self.parser.quick and self.parser.is_neutral:
+            plain = cells.lazy().select(self.parser.quick(_TEXT, "")).collect().to_series()
+            if plain.null_count() == text.null_count():
+                self._has_neutral |= bool(plain.count())
+                return plain, None
         if self.parser.choice and not self.convention:
             self._weigh(cells["text"].head(_USUALLY_ENOUGH), rows.head(_USUALLY_ENOUGH))
         if self.parser.choice and not self.convention and len(text) > _USUALLY_ENOUGH:

@@ -36,6 +36,7 @@ class Parser:
     choice: Choice | None = None  # the option that names the convention
     quick: Callable[[pl.Expr, str], pl.Expr] | None = None
     simplify: Callable[[pl.Expr], pl.Expr] | None = None
+    is_neutral: bool = False  # what `quick` reads is the same in every convention
     is_name: bool = False  # each distinct one is kept, so their number has a limit
     remedy: Remedy | None = None  # for a text that it cannot read
 
@@ -44,9 +45,9 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
     """With the user's booking letters and status words. Some are another way to read a field's column."""
     name = Parser(pl.String, lambda text, _: words.name(text), is_name=True)
     identifier = Parser(pl.String, lambda text, _: words.identifier(text), quick=_plain_id)
-    day = Parser(pl.Date, _figure(dates.day), "date_order", _iso_date, without_clock)
+    day = Parser(pl.Date, _figure(dates.day), "date_order", _iso_date, without_clock, is_neutral=True)
     optional_day = replace(day, parse=_figure(dates.optional_day))
-    count = Parser(pl.Int32, _figure(numbers.count), "decimal", _digits)
+    count = Parser(pl.Int32, _figure(numbers.count), "decimal", _digits, is_neutral=True)
     money = Parser(pl.Float64, _figure(numbers.money), "decimal", _plain_amount)
     share = Parser(pl.Float64, _figure(numbers.share), "decimal", _plain_amount)
     return {
@@ -57,7 +58,7 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
         **dict.fromkeys(["cumulative_sales", "capacity", "seats_left", "seats"], count),
         **dict.fromkeys(["fare", "ticket_total", "cumulative_revenue", "frat5", "earlier_spend", *FEATURES], money),
         "coupon_number": Parser(pl.String, lambda text, _: (words.name(text) or "").lstrip("0") or None),
-        "days_before": Parser(pl.Int32, _figure(numbers.days), "decimal", _digits),
+        "days_before": Parser(pl.Int32, _figure(numbers.days), "decimal", _digits, is_neutral=True),
         "departure_time": Parser(pl.Time, _figure(lambda text, _: dates.time_of_day(text)), simplify=_on_any_day),
         **dict.fromkeys(["discount", "discount_percent", "discount_off"], share),
         **{name: share for name in FEATURES if name.endswith(("_share", "_discount"))},
