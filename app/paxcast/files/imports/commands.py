@@ -80,7 +80,8 @@ def list_imports(limit: int = 20) -> None:
 
     with reading() as conn:
         reports = records.list_imports(conn, Page(limit=limit))
-    print_table(reports, "id", "imported_at", "kind", "source", "rows", "new", "changed", "unchanged", "ignored")
+    counts = ("rows", "new", "changed", "unchanged", "removed", "ignored")
+    print_table(reports, "id", "imported_at", "kind", "source", *counts, "undone_at")
 
 
 @history.command("profiles")

@@ -102,6 +102,7 @@ class Report(BaseModel):
     source: str = Field(examples=["sales-2025-03-01.csv"])
     imported_at: datetime
     imported_by: str
+    undone_at: datetime | None = Field(None, description="When it was taken back, if it was.")
     dry_run: bool
     rows: int
     new: int = 0

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
+from paxcast.data import undo
 from paxcast.entry.tables import metadata
 from paxcast.files.imports.schemas import Kind, Options
 from paxcast.files.imports.service import prepare
@@ -93,6 +94,13 @@ def test_imports_apply_in_the_order_in_which_they_were_accepted(client, store):
     run_queued(store.db)
     assert store.rows("sales", "cumulative_sales") == ["980"]
     assert [record["changed"] for record in client.get("/v1/imports").json()["results"]] == [1, 1, 1, 1, 0]
+
+
+def test_the_record_says_which_imports_were_undone(client, store):
+    store.load("sales", SALES)
+    store.load("trips", TRIPS, skip_bad_rows=True)
+    undo.in_turn(store.db)
+    assert [bool(record["undone_at"]) for record in client.get("/v1/imports").json()["results"]] == [True, False]
 
 
 def test_a_cancelled_job_keeps_none_of_its_file(client, db):

@@ -76,7 +76,7 @@ DAILY = [0, 0, 3, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 5, 0, 0, 0, 4, 9]
 
 def test_sparse_daily_sales_are_not_running_totals(store):
     content = table("departure_date,days_before,sold", *(f"2024-03-13,{at},{n}" for at, n in enumerate(DAILY[::-1])))
-    assert "sold=seats" in choices(store.refusal("sales", content))
+    assert store.refusal("sales", content).remedies[0].command == "import bookings FILE --map sold=seats"
     store.load("bookings", content, map=["sold=seats"])
     assert final(store) == sum(DAILY)
 

@@ -1,5 +1,6 @@
 """Cumulative sales: long by days before or by snapshot date, or wide with a column for each day."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -122,9 +123,8 @@ class Sales(CurveImporter):
         if says_so or "cumulative_sales" in layout.mapped:
             self._findings.notes.append(doubt)
             return
-        as_log = layout.remedy(
-            "If they are each day's own, import the file as bookings, with these as seats", at, "seats"
-        )
+        command = f"import bookings FILE --map {shlex.quote(f'{layout.name(at)}=seats')}"
+        as_log = Remedy("If they are each day's own, import them as a log, with that column as seats", command=command)
         raise Invalid(
             doubt,
             Remedy("If they are each day's own, add them up day by day") if layout.days else as_log,
