@@ -144,7 +144,7 @@ class Curves:
     def final_load_factor(self) -> np.ndarray:
         """Seats sold over seats, on each departure's busiest leg."""
         if self.capacity is None:
-            return np.full_like(self.finals, np.nan)
+            return np.full(len(self.day), np.nan, np.float32)
         return np.asarray(load_factors(self.legs, self.sales[:1], self.capacity[:1])[0])
 
     @cached_property

@@ -52,11 +52,6 @@ def find_glitches(series: np.ndarray, day: np.ndarray, sales: np.ndarray) -> np.
     return wrong
 
 
-def sound_finals(series: np.ndarray, day: np.ndarray, sales: np.ndarray) -> np.ndarray:
-    """The finals (departures,) of `sales` (departures, leads), NaN where they are missing or wrong."""
-    return np.where(find_glitches(series, day, sales.T)[0], np.nan, sales[:, 0])
-
-
 def _follow_leaps(rejected: np.ndarray, day_zero: np.ndarray, sales: np.ndarray) -> None:
     """Also reject the snapshots that repeat a rejected one's level, and accept the one that returns from it."""
 
