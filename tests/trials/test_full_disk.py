@@ -45,6 +45,7 @@ def test_a_backup_is_whole_or_absent(trained_url, deployment, disk, tmp_path, cl
     assert (status, "disk is full" in said, list(disk.iterdir())) == (1, True, [ballast]), said
 
     os.truncate(ballast, ballast.stat().st_size - size * 3 // 4)  # room for the file, but not for a log of it too
+    (disk / "backup.db-wal").touch()  # of an earlier backup, deleted without it
     assert back_up(disk)[0] == 0
     assert {file.name for file in disk.iterdir()} == {"ballast", "backup.db"}
     alone = shutil.copy(disk / "backup.db", tmp_path)

@@ -49,16 +49,20 @@ def _appearing_whole(url: URL) -> Iterator[URL]:
         return
     partial = Path(f"{path}.partial")
 
-    def remove_partial() -> None:
-        for suffix in ("", "-journal"):
-            Path(f"{partial}{suffix}").unlink(missing_ok=True)
+    # A killed copy leaves the first two. SQLite would apply the others, left by a deleted store, to the new one.
+    leftovers = [Path(f"{path}{suffix}") for suffix in (".partial", ".partial-journal", "-journal", "-wal", "-shm")]
 
-    remove_partial()  # left by a copy that was killed
+    def remove_leftovers() -> None:
+        for file in leftovers:
+            file.unlink(missing_ok=True)
+
+    remove_leftovers()
     try:
         yield url.set(database=str(partial))
         partial.replace(path)
-    finally:
-        remove_partial()
+    except BaseException:
+        remove_leftovers()
+        raise
 
 
 def _continue_numbering(source: Connection, target: Connection, numbered: Table) -> None:
