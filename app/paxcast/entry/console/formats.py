@@ -62,7 +62,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def series(row: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> str:
     """Whichever of a series' names `row` has."""
-    names = dict(row)
+    names = {name: value.strip() for name, value in dict(row).items() if isinstance(value, str)}
     route = " → ".join(filter(None, (names.get("origin"), names.get("destination"))))
     parts = (names.get("service"), route, names.get("cabin"), names.get("fare_class"))
     return " · ".join(filter(None, parts)) or "Unnamed series"

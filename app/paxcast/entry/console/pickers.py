@@ -31,6 +31,8 @@ def of(conn: Connection, wanted: SeriesFilter) -> list[Picker]:
         if chosen.get(name) or known[f"{name} key"].n_unique() > 1:
             others = (pl.col(f"{other} key") == key for other, key in chosen.items() if other != name)
             values = known.filter(True, *others).select(f"{name} key", name).unique(f"{name} key", keep="first")
+            if not any(key for other, key in chosen.items() if other != name):  # a filter needs one real name
+                values = values.filter(pl.col(name) != "")
             pickers.append(_picker(name, dict(values.iter_rows()), getattr(wanted, name)))
     return pickers
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from paxcast.entry.console.forms import filled
-from paxcast.entry.console.rendering import page, see
+from paxcast.entry.console.rendering import last_page, page, see
 from paxcast.entry.console.routing import EXPORT, console_router
 from paxcast.files.exports.downloads import download
 from paxcast.files.exports.files import Format
@@ -37,6 +37,8 @@ def create(
 def show_campaign(request: Request, name: Name, paging: Annotated[Page, filled(Page, limit=15)], db: Db) -> Response:
     with db.read() as conn:
         results, members = report.report(conn, name), campaigns.members(conn, name, paging)
+    if paging.offset and not members.results:
+        return last_page(request, members.total, paging.limit)
     return page(request, "campaign.html", report=results, members=members, paging=paging)
 
 

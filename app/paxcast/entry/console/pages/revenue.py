@@ -18,8 +18,9 @@ from paxcast.files.exports.files import Format
 from paxcast.platform.http.routing import Db
 from paxcast.platform.registry import service as registry
 from paxcast.platform.registry.schemas import ModelKind
-from paxcast.platform.schemas import Page
+from paxcast.platform.schemas import Day, Page
 from paxcast.revenue.forecasts import context
+from paxcast.revenue.forecasts.overrides import in_force
 from paxcast.revenue.forecasts.totals import service as totals
 from paxcast.revenue.forecasts.totals.schemas import TotalsFilter
 
@@ -46,6 +47,7 @@ _FIELDS: dict[Measure, tuple[str, ...]] = {
 
 
 class View(Departures, Page):
+    as_of: Day | None = None
     measure: Measure | None = None
     format: Format = "csv"
 
@@ -55,7 +57,8 @@ def show_revenue(request: Request, view: Annotated[View, filled(View, limit=15)]
     with db.read() as conn:
         if registry.active_id(conn, ModelKind.FORECASTS) is None:
             return page(request, "revenue.html", months=None)
-        serving, lists, view = context.of(conn), pickers.of(conn, view), _dated(conn, view)
+        view = _dated(conn, view)
+        serving, lists = context.of(conn, view.as_of), pickers.of(conn, view)
         by_month, by_market = _totals(conn, view, "month"), _totals(conn, view, "month", "market")
     priced = by_month["revenue_forecast"].is_not_null().any()
     measure = view.measure or ("revenue" if priced else "tickets")
@@ -87,10 +90,11 @@ def export(view: Annotated[View, filled(View)], db: Db) -> Response:
 
 def _dated(conn: Connection, view: View) -> View:
     """With both dates, so that the last month counts the departures that are not yet on sale."""
-    present = context.of(conn).as_of
+    past = in_force.past_day(conn, view.as_of)
+    present = past or context.of(conn).as_of
     first = view.departure_from or _month_start(min(present, view.departure_to or present), -MONTHS_BACK)
     last = view.departure_to or _month_start(max(present, first), MONTHS_AHEAD + 1) - timedelta(1)
-    return view.model_copy(update={"departure_from": first, "departure_to": last})
+    return view.model_copy(update={"as_of": past, "departure_from": first, "departure_to": last})
 
 
 def _month_start(day: date, months_later: int) -> date:
@@ -99,7 +103,7 @@ def _month_start(day: date, months_later: int) -> date:
 
 
 def _totals(conn: Connection, view: View, *by: str) -> pl.DataFrame:
-    wanted = view.model_dump(include=set(Departures.model_fields))
+    wanted = view.model_dump(include={*Departures.model_fields, "as_of"})
     return totals.find(conn, TotalsFilter(**wanted, by=by, include_departed=True))
 
 

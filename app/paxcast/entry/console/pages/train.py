@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Request, Response
 
-from paxcast.data.sales.schemas import SeriesName
+from paxcast.data.sales.schemas import SeriesFilter
 from paxcast.entry.console.forms import filled
 from paxcast.entry.console.rendering import page
 from paxcast.entry.console.routing import EXPORT, console_router
@@ -23,8 +23,9 @@ from paxcast.revenue.limits.schemas import LimitFilter, LimitTable
 router = console_router()
 
 
-class Train(Strict):
-    service: SeriesName
+class Train(SeriesFilter, Strict):
+    """It goes by its service or, where sales name none, by its series."""
+
     departure_date: Day
     as_of: Day | None = None
 
