@@ -1,8 +1,8 @@
 """Errors in an analyst's words: a setting is called by its label, and a command by the page that does it."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -63,7 +63,7 @@ class Complaint:
 
     field: str | None
     text: str
-    choices: list[Choice] = field(default_factory=list)
+    choices: Sequence[Choice] = ()
 
 
 def label(name: str) -> str:

@@ -44,6 +44,7 @@ def test_a_preview_shows_what_it_would_overwrite_and_only_that_import_is_undone(
     assert "can be undone is the import of sales (12.csv)" in text(admin.press(second, "Undo"))
     assert "Nothing was undone" in text(admin.press(second, "Undo"), 409)
     assert stored(client) == ["G1"]
+    assert "15.csv Undone" in text(admin.get(PAGE))
 
 
 def test_a_refusal_offers_its_remedies_and_the_columns_to_pick_from(admin):

@@ -42,7 +42,7 @@ def upload(
     """Import a file, or preview that. The browser keeps the file in between, so the server holds nothing."""
     mapped = dict(pairs(options.map))  # the last word on each column
     options.map = [f"{column}={field}" for column, field in mapped.items()]
-    reading = {"options": options, "mapped": mapped, "fields": FIELDS[kind]}
+    reading: dict[str, Any] = {"options": options, "mapped": mapped, "fields": FIELDS[kind]}
     try:
         report = imports.import_file(db, kind, file.file, options, file.filename or "upload")
     except (Invalid, Conflict) as refusal:
