@@ -1,6 +1,7 @@
 """An override records how and when it ended, so that a past day can show the ones in force then."""
 
 from datetime import timedelta
+from typing import Literal
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,7 +21,7 @@ def upgrade() -> None:
 
 def _extend_calendar() -> None:
     """Events can be working days, and SQLite no longer gives a removed event's id to the next."""
-    recreate = "always" if op.get_bind().dialect.name == "sqlite" else "never"
+    recreate: Literal["always", "never"] = "always" if op.get_bind().dialect.name == "sqlite" else "never"
     with op.batch_alter_table(
         "calendar_events", recreate=recreate, table_kwargs={"sqlite_autoincrement": True}
     ) as table:
