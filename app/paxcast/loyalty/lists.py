@@ -13,7 +13,8 @@ from paxcast.data.trips import histories
 from paxcast.loyalty import opt_outs, scores, tables
 from paxcast.loyalty.schemas import Selection
 from paxcast.loyalty.scorer import Scorer
-from paxcast.platform.store import bulk
+from paxcast.platform.store import bulk, revisions
+from paxcast.platform.store.memory import remember
 from paxcast_models.passenger.columns import RFM
 from paxcast_models.passenger.model import NOBODY
 
@@ -113,7 +114,9 @@ class Ranking:
         day = self.query.departure_date
         if day is None:
             return None
-        booked = histories.matching(
-            self.conn, Departures(service=self.query.service, departure_from=day, departure_to=day)
-        )
-        return pl.concat(part["passenger_id"] for part in booked).unique()
+        wanted = Departures(service=self.query.service, departure_from=day, departure_to=day)
+
+        def find() -> pl.Series:
+            return pl.concat(part["passenger_id"] for part in histories.matching(self.conn, wanted)).unique()
+
+        return remember(self.conn, ("aboard", wanted.service, day), revisions.stamp(self.conn, "trips"), find)
