@@ -56,7 +56,7 @@ def forecast(
     ([1, 2, 3], True)
     """
     wanted, reading = _split(options | {"as_of": as_of, "method": method, "level": level}, ForecastFilter)
-    return _like(sales, revenue.forecast(*_sales(sales, timetable, reading), _calendar(country), **wanted))
+    return _like(sales, revenue.forecast(_sales(sales, reading), _timetable(timetable), _calendar(country), **wanted))
 
 
 def backtest(
@@ -89,7 +89,7 @@ def backtest(
     """
     lists = {"horizons": _listed(horizons), "methods": _listed(methods)}
     wanted, reading = _split(options | lists | {"level": level}, BacktestSettings)
-    return _like(sales, revenue.backtest(*_sales(sales, timetable, reading), _calendar(country), **wanted))
+    return _like(sales, revenue.backtest(_sales(sales, reading), _timetable(timetable), _calendar(country), **wanted))
 
 
 def classify(
@@ -133,9 +133,12 @@ def _split(options: Mapping[str, object], question: type[BaseModel]) -> tuple[di
     return own, validated(Options, {name: value for name, value in options.items() if name not in own})
 
 
-def _sales(sales: Any, timetable: Any, reading: Options) -> tuple[pl.DataFrame, pl.DataFrame | None]:
-    observations = imports.read(imports.kind_of(sales, [Kind.SALES, Kind.BOOKINGS]), sales, reading)
-    return observations, None if timetable is None else imports.read(Kind.TIMETABLE, timetable)
+def _sales(sales: imports.Table, reading: Options) -> pl.DataFrame:
+    return imports.read(imports.kind_of(sales, [Kind.SALES, Kind.BOOKINGS]), sales, reading)
+
+
+def _timetable(timetable: "imports.Table | None") -> pl.DataFrame | None:
+    return None if timetable is None else imports.read(Kind.TIMETABLE, timetable)
 
 
 def _calendar(country: str | None) -> Calendar:

@@ -1,5 +1,6 @@
 """The list of alerts, and acknowledging them."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import polars as pl
@@ -90,7 +91,7 @@ def _acknowledged(alerts: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
     return alerts.join(latest, on="id", how="left", maintain_order="left")
 
 
-def _is_about(series_ids: list[int]) -> pl.Expr:
+def _is_about(series_ids: Sequence[int]) -> pl.Expr:
     return pl.col("members").list.eval(pl.element().is_in(series_ids)).list.any()
 
 
