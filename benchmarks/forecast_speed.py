@@ -127,7 +127,7 @@ def get_one(url, kind, folder):
     with open_database(url) as db, db.write() as conn:
         bare.create(conn)
         bulk.insert(conn, bare, forecasts)
-    asked = forecasts.sample(2000, seed=0).select("service", "cabin", "departure_date").rows()
+    asked = forecasts.sample(min(2000, forecasts.height), seed=0).select("service", "cabin", "departure_date").rows()
     paths = ["/v1/forecasts?service={}&cabin={}&departure_date={}".format(*row) for row in asked]
     (folder / "paths.lua").write_text(WRK_SCRIPT % ",".join(map(repr, paths)))
 
