@@ -5,7 +5,7 @@ from paxcast.files.imports.schemas import Kind
 
 RANGES = """
     Train,Valid From,Valid To,Days,Stops,Seats,Status
-    G7,2024-03-11,2024-03-17,1-3-5--,A > B > C,100,
+    G7.,2024-03-11,2024-03-17,1-3-5--,A > B > C,100,
     g7,2024-03-13,,,,200,
     G7,2024-03-15,,,,,Cancelled
     """
@@ -18,6 +18,7 @@ def rows(text):
 
 def test_ranges_are_laid_out_and_a_narrower_row_has_the_last_word():
     read = frames.read(Kind.TIMETABLE, rows(RANGES))
+    assert set(read["service"].str.to_uppercase()) == {"G7"}
     assert read.select(read["departure_date"].dt.day(), "stops", "capacity", "status").rows() == [
         (11, "A>B>C", 100, None),
         (13, "A>B>C", 200, None),
