@@ -5,10 +5,12 @@ import re
 import polars as pl
 import pytest
 
+from paxcast.entry.job_kinds import KINDS
+from paxcast.platform.jobs import waiting
 from paxcast.platform.store.database import open_database
 from paxcast.revenue.forecasts import detail
 from paxcast.revenue.forecasts.schemas import TrainForecasts
-from tests.app.entry.console.reading import Forms, complaints, readouts, text
+from tests.app.entry.console.reading import Forms, complaints, link, readouts, text
 from tests.app.steady import changed, curves, day, leaving, store
 from tests.conftest import new_database, run_job, run_queued
 
@@ -101,14 +103,36 @@ def test_a_backtest_is_chosen_drawn_tabled_and_exported(admin, db, client):
     assert "trained on no such series" in text(admin.get("/console/accuracy?service=G9"))
 
 
+def test_issued_forecasts_and_each_authors_overrides_are_scored(admin, db):
+    admin.press(admin.get(DEPARTURE), "Save override", override=300, reason="A match")
+    waiting.refresh(db, *KINDS.values())
+    store(
+        db, changed(curves(MARKUP, until=5), leaving(5), pl.col("cumulative_sales") * 3 // 2).filter(pl.col("seen") > 0)
+    )
+    waiting.refresh(db, *KINDS.values())
+    page = admin.get("/console/accuracy")
+    assert [line.partition(":")[0] for line in readouts(page)[0]] == ["30 Jun", "1 day out", "3 days out"]
+    assert "Model’s WAPE configured admin key 1 1 0 0 0.0%" in text(page)
+    assert "as of Mon 30 Jun 2025" in text(admin.get(link(page, "/console/departure?")))
+
+
+def test_a_cancelled_departure_says_so(admin, client):
+    client.post(
+        "/v1/timetable", json=[{"service": MARKUP, "departure_date": str(day(5)), "status": "cancelled"}]
+    ).raise_for_status()
+    assert "Cancelled Sat 5 Jul 2025" in text(admin.get("/console/departures"))
+    assert "as of Mon 30 Jun 2025 Cancelled" in text(admin.get(DEPARTURE))
+    assert "Sat 5 Jul 2025 Cancelled" in text(admin.get("/console"))
+
+
 def test_models_are_trained_cancelled_rolled_back_and_activated(admin, db, client):
     def active():
         return client.get("/readyz").json()["models"]["forecasts"]
 
-    waiting = admin.press(admin.get("/console/models"), "Train passengers", window_days=100)
-    assert "No worker is running" in text(waiting)
-    assert "Cancelled" in text(admin.press(waiting, "Cancel"))
-    admin.press(waiting, "Train forecasts")
+    queued = admin.press(admin.get("/console/models"), "Train passengers", window_days=100)
+    assert "No worker is running" in text(queued)
+    assert "Cancelled" in text(admin.press(queued, "Cancel"))
+    admin.press(queued, "Train forecasts")
     run_queued(db)
     trained = admin.get("/console/models")
     assert ("Saved as version 2. See the forecasts" in text(trained), active()) == (True, 2)
