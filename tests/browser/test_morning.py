@@ -59,17 +59,20 @@ def test_from_an_empty_database_to_an_override_and_a_list_of_prospects(window, a
     page.locator(".month a").nth(2).click()
     expect(page.get_by_role("heading", name="2 departures")).to_be_visible()
     page.get_by_role("link", name=STATION).first.click()
+    figure = int(page.locator(".tile.info strong").inner_text()) + 1  # near the forecast, so that nothing is asked
     page.get_by_label("Final sales you expect").focus()
-    for typed, key in [("321", "Tab"), ("Cup final", "Enter")]:
+    for typed, key in [(str(figure), "Tab"), ("Cup final", "Enter")]:
         page.keyboard.type(typed)
         page.keyboard.press(key)
     expect(page.get_by_text("In force", exact=True)).to_be_visible()
     expect(page.locator(".legend")).to_contain_text("Override")
     served = [row for row in api.get("/v1/forecasts").json()["results"] if row["override"]]
-    assert [(row["origin"], row["override"], row["override_reason"]) for row in served] == [(STATION, 321, "Cup final")]
+    assert [(row["origin"], row["override"], row["override_reason"]) for row in served] == [
+        (STATION, figure, "Cup final")
+    ]
 
     page.locator(".probe").last.hover()
-    expect(page.locator(".readout")).to_contain_text("Override: 321")
+    expect(page.locator(".readout")).to_contain_text(f"Override: {figure}")
 
     go_to(page, "Passengers")
     with page.expect_download() as download:

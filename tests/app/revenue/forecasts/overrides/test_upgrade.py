@@ -14,14 +14,12 @@ from tests.conftest import new_database
 def made(number, author, as_of, created_at, withdrawn_at):
     moments = {"created_at": created_at, "withdrawn_at": withdrawn_at}
     return {
-
-            "id": number,
-            "series_id": 1,
-            "override": 9,
-            "reason": "Fog",
-            "author": author,
-            "as_of": date(2025, 6, as_of)
-        ,
+        "id": number,
+        "series_id": 1,
+        "override": 9,
+        "reason": "Fog",
+        "author": author,
+        "as_of": date(2025, 6, as_of),
         **dict.fromkeys(["departure_date", "expires_on"], date(2025, 7, 4)),
         **{name: moment and datetime.fromisoformat(f"2025-06-{moment}") for name, moment in moments.items()},
     }
