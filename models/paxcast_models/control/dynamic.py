@@ -62,6 +62,7 @@ class Network:
     block: np.ndarray  # (departures, legs): seats in a block
     most: int  # blocks to price
     periods: int = 1  # in a stage
+    independence: float = 1  # the power to which the other legs' chance of a seat is raised: less if legs fill together
 
     def solve(self, rounds: int) -> np.ndarray:
         """A seat's price (stages + 1, departures, legs, most + 1) by blocks left, from the start of each stage."""
@@ -115,7 +116,7 @@ class Network:
         own = np.array([np.log(has_seat.clip(1e-12)), mean, variance])
         log_open, mean, variance = (own @ self.uses)[:, :, product] - own[..., None]
         net, deviation = self.fares[:, product] - mean, np.sqrt(variance.clip(0))
-        chance = chance * np.exp(log_open) / 2
+        chance = chance * np.exp(self.independence * log_open) / 2
         return Offers(
             *(
                 np.concatenate(pair, axis=2)

@@ -1,6 +1,6 @@
 """The `auto` method: tomorrow's nested limits from the dynamic program's bid prices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from paxcast_models.control.problem import BLOCKS, Prices, Problem, Solution, sp
 
 STAGES, PERIODS = 10, 6  # the time left is cut into stages of equal demand, and each into periods
 ROUNDS = 3
+INDEPENDENCE = 0.5  # a train's legs share passengers and busy days, so they tend to fill together
 FIRST_SALE = 0.4  # a closed fare cannot reopen until night, so even the first sale is priced this far through the day
 AMPLE = 4  # seats beyond this many deviations above demand are worth nothing
 
@@ -64,7 +65,7 @@ def _optimise(problem: Problem, seats: np.ndarray) -> tuple[Program, np.ndarray]
     block = np.where(blocks > 0, seats / blocks.clip(1), 1)
 
     network = Network(blocks.astype(int), problem.uses, problem.values, requests.swapaxes(0, 1), block, BLOCKS, PERIODS)
-    prices = network.solve(ROUNDS)
+    prices = replace(network, independence=INDEPENDENCE).solve(ROUNDS)
     gain = network.sell(prices)[0] - network.sell(np.zeros_like(prices))[0]
     return Program(np.minimum.accumulate(prices[..., 1:], axis=3), block, clock[:, 1]), gain.clip(0)
 
