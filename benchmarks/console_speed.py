@@ -1,9 +1,9 @@
-"""How long each page of the console takes, with 1,000 simulated series and a million simulated passengers.
+"""How long each page of the console takes, with 100 simulated series and 100,000 simulated passengers.
 
     python benchmarks/console_speed.py [--large]
 
-`--large` has 10,000 series. A page's first answer comes from a process that has just started; the other figure is the
-median of the next five. The store is filled once, on SQLite, and copied to PostgreSQL.
+`--large` has 1,000 series and a million passengers. A page's first answer comes from a process that has just started;
+the other figure is the median of the next five. The store is filled once, on SQLite, and copied to PostgreSQL.
 """
 
 import sys
@@ -32,7 +32,7 @@ from paxcast.revenue.forecasts.schemas import BacktestSettings, TrainForecasts
 from paxcast_models.progress import silent
 from paxcast_models.simulation import sales_batches, simulate_trains, simulate_trips, trip_batches, world
 
-PASSENGERS = 1_000_000
+PASSENGERS_PER_SERIES = 1000
 MONDAY = world.END + timedelta(7)  # when every service runs
 SEEN = pl.col("departure_date") - pl.duration(days="days_before")
 PAGES = {
@@ -42,14 +42,14 @@ PAGES = {
     "Revenue, one cabin": "/revenue?cabin=economy&measure=tickets",
     "Departures": "/departures",
     "Departures, filtered and sorted": "/departures?cabin=economy&sort=load_factor&descending=true",
-    "One departure": f"/departure?series_id=500&departure_date={MONDAY}",
+    "One departure": f"/departure?series_id=80&departure_date={MONDAY}",
     "One train": f"/train?service=SIM9001&departure_date={MONDAY}",
     "Accuracy": "/accuracy",
     "Passengers": "/passengers",
     "Passengers, filtered": "/passengers?list=keep&rank_by=money&reason=days&min_trips=2&offset=3000",
     "Passengers aboard": f"/passengers?service=SIM101&departure_date={world.END}",
     "One campaign": "/campaign?name=Trial",
-    "One passenger": "/passenger?id=SIM00500000",
+    "One passenger": "/passenger?id=SIM00050000",
     "Data": "/data",
     "Models": "/models",
 }
@@ -87,7 +87,7 @@ def fill(db, series):
     run(db, TrainForecasts())
     run(db, BacktestSettings(service="SIM101", departure_from=world.END - timedelta(7)))
     keep_up(db)
-    for batch in trip_batches(PASSENGERS, 730, end=world.END):
+    for batch in trip_batches(series * PASSENGERS_PER_SERIES, 730, end=world.END):
         with db.write() as conn:
             trips.merge(conn, batch)
     with db.write() as conn:
@@ -124,4 +124,4 @@ def main(series):
 
 
 if __name__ == "__main__":
-    main(10_000 if "--large" in sys.argv else 1000)
+    main(1000 if "--large" in sys.argv else 100)
