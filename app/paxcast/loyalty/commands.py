@@ -192,8 +192,10 @@ def opt_out(
     if not ids:
         raise typer.BadParameter("Give some passenger ids, or --file.")
     with writing() as conn:
-        changed = (opt_outs.remove if withdraw else opt_outs.add)(conn, ids)
-    typer.echo(f"Opted {changed:,} passengers {'in again' if withdraw else 'out'}.")
+        done = (opt_outs.remove if withdraw else opt_outs.add)(conn, ids)
+    typer.echo(f"Opted {done.changed:,} passengers {'in again' if withdraw else 'out'}.")
+    if done.unknown:
+        typer.echo(f"{done.unknown:,} of the ids match no stored passenger. Check their spelling.")
 
 
 def _conclude(outcome: str, heading: dict[str, Any]) -> None:

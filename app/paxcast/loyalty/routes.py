@@ -72,14 +72,14 @@ def erase_passenger(passenger_id: PassengerId, db: Db) -> Erasure:
 def opt_out(asked: OptOuts, db: Db) -> Changed:
     """Take passengers off every list, kept campaigns included. An id need not be stored yet."""
     with db.write() as conn:
-        return Changed(changed=opt_outs.add(conn, asked.passenger_ids))
+        return opt_outs.add(conn, asked.passenger_ids)
 
 
 @router.delete("/v1/opt-outs/{passenger_id:path}")
 def opt_in(passenger_id: PassengerId, db: Db) -> Changed:
     """Let a passenger be listed again."""
     with db.write() as conn:
-        return Changed(changed=opt_outs.remove(conn, [passenger_id]))
+        return opt_outs.remove(conn, [passenger_id])
 
 
 @router.get("/v1/prospects")

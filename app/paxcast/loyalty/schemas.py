@@ -211,3 +211,4 @@ class OptOuts(Strict):
 
 class Changed(BaseModel):
     changed: int = Field(description="The passengers for whom this was new.")
+    unknown: int = Field(description="The ids that match no stored passenger.")

@@ -81,12 +81,13 @@ def test_a_list_may_be_narrowed_to_those_aboard(either, db):
 
 def test_who_opts_out_is_on_no_list(either, command, tmp_path):
     rising, lapsing = listed(either, top=4), listed(either, list="keep", top=2)
-    assert either.post("/v1/opt-outs", json={"passenger_ids": [rising[0], "not yet stored"]}).json() == {"changed": 2}
+    asked = {"passenger_ids": [rising[0].lower(), "not yet stored"]}
+    assert either.post("/v1/opt-outs", json=asked).json() == {"changed": 2, "unknown": 1}
     (tmp_path / "out.csv").write_text(f"name,passenger_id\nA,{lapsing[0]}\nB,{rising[0]}\n")
     assert "Opted 1 " in command("opt-out", "--file", "out.csv")
     assert (listed(either, top=3), listed(either, list="keep", top=1)) == (rising[1:], lapsing[1:])
     assert either.get(f"/v1/passengers/{rising[0]}").json()["opted_out"]
-    assert either.delete(f"/v1/opt-outs/{rising[0]}").json() == {"changed": 1}
+    assert either.delete(f"/v1/opt-outs/{rising[0]}").json() == {"changed": 1, "unknown": 0}
     assert listed(either, top=4) == rising
 
 

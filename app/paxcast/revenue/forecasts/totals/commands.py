@@ -46,6 +46,6 @@ def totals(
         typer.echo(f"They count {implied:,} departures that are known only from their series' running pattern.")
     if left_out := rows["left_out"].sum():
         typer.echo(f"They leave out {left_out:,} departures that are cancelled or have left the feed.")
-    if rows.height and "month" in keys:
+    if rows.height and "month" in keys and not (include_departed and wanted.departure_from and wanted.departure_to):
         first, last = rows["first_departure"].min(), rows["last_departure"].max()
         typer.echo(f"They run from {first!s} to {last!s}. For whole months, give --include-departed, --from and --to.")
