@@ -32,6 +32,7 @@ class Series:
     sponsor_only: bool = False  # it sponsors a series of another market, and is not forecast here
     fare_class: str = ""
     inventory: str = ""  # series with the same one, which must be of one market, share seats; "" has seats of its own
+    service: str = ""  # a market's series with the same one change number together, and go wrong in a feed together
 
 
 class Curves:
@@ -73,7 +74,7 @@ class Curves:
         self.leads = len(self.sales) - 1
         self.reported_finals = self.sales[0].copy()  # glitches included
         self.glitched = np.zeros(self.sales.shape, bool)
-        self.glitched[:, :-1] = find_glitches(self.series[:-1], self.day[:-1], self.sales[:, :-1])
+        self.glitched[:, :-1] = find_glitches(_services(members), self.series[:-1], self.day[:-1], self.sales[:, :-1])
         self._set_aside = np.nonzero(self.glitched), self.sales[self.glitched]
         self.sales[self.glitched] = np.nan
         self.snapshot_before, self._snapshot_after = _bridge(self.sales)
@@ -221,6 +222,12 @@ class Curves:
     def _cell(self, departures: np.ndarray, lead: np.ndarray | int) -> np.ndarray:
         # NONE lands on the blank departure of the row before, and any lead that is too long on the blank last row.
         return np.asarray(np.minimum(lead, self.leads).astype(np.int64) * len(self.day) + departures)
+
+
+def _services(members: Sequence[Series]) -> np.ndarray:
+    """For each series, a number that it shares with those of its service or, if it has none, of its seats."""
+    names = [f"{one.market}\n{one.service or one.inventory or one.id}" for one in members]
+    return np.unique(names, return_inverse=True)[1]
 
 
 def _by_lead(values: np.ndarray, leads: int, dtype: type = np.float32) -> np.ndarray:

@@ -4,6 +4,8 @@ Each is judged only by what came before it, so the answer is the same on the nig
 level is ignored for one snapshot, or for MOST_NIGHTS if all of a series' departures made it at once.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 LEAP = 1.7  # a leap multiplies or divides sales by this much,
@@ -17,43 +19,102 @@ MOST_NIGHTS = 7  # for which a feed that stays at its new level is not believed
 LONGEST_GAP = 3  # days between snapshots, beyond which real sales could hide a leap back
 
 
-def find_glitches(series: np.ndarray, day: np.ndarray, sales: np.ndarray) -> np.ndarray:
-    """Mark the wrong cells of `sales` (leads, departures). Departures are sorted by series, then day."""
+def find_glitches(service: np.ndarray, series: np.ndarray, day: np.ndarray, sales: np.ndarray) -> np.ndarray:
+    """Mark the wrong cells of `sales` (leads, departures). Departures are sorted by series, then day.
+
+    `service` has a number for each series. A night on which a whole service leaps is judged for all its series at once.
+    """
     leads, size = sales.shape
     wrong = np.zeros(sales.shape, bool)
     if not size:
         return wrong
-    day_zero = series.astype(np.int64) * (np.ptp(day) + leads) + day - day.min() + leads  # one slot per series and day
-    voters, leapers, moved = np.zeros((3, day_zero.max() + 1), np.float32)
-    records = _records(series, sales[0])
-    before, step_before = np.full(size, np.nan, np.float32), np.zeros(size, np.float32)
-    for lead in range(leads - 1, -1, -1):
-        now, slot = sales[lead], day_zero - lead
-        step = np.abs(now - before)
-        votes = (step >= 0) & (before >= 2)
-        voters[slot] += votes
-        leaps = np.flatnonzero(
-            votes & (step > SUDDEN * step_before) & ((now >= LEAP * before) | (before >= LEAP * now))
-        )
-        leapers[slot[leaps]] += 1
-        moved[slot[leaps]] += step[leaps]
-
-        large = leaps[step[leaps] >= MIN_TICKETS]
+    nights, last_night = np.ptp(day) + leads, day - day.min() + leads - 1
+    day_zero = series.astype(np.int64) * nights + last_night  # one slot per series and night
+    votes, records = _Votes(len(service) * nights), _records(series, sales[0])
+    for lead, now, before, step_before in _steps(sales):
+        slot = day_zero - lead
+        leaps = votes.add(slot, now, before, step_before)
+        large = leaps[np.abs(now[leaps] - before[leaps]) >= MIN_TICKETS]
         departed = np.searchsorted(day_zero, slot[large]) - 1
         record = np.where((departed >= 0) & (series[departed] == series[large]), records[departed], np.inf)
         wrong[lead, large] = (now[large] > BEYOND_RECORD * record) | ((now[large] == 0) & (lead > 0))
-        before, step_before = np.where(np.isnan(now), before, now), np.where(np.isnan(step), step_before, step)
 
-    rejected = (leapers >= np.maximum(MIN_DEPARTURES, MAJORITY * voters)) & (moved >= MIN_TICKETS)
+    together, returns = _judge_services(service, service[series] * nights + last_night, nights, sales, votes)
+    rejected = votes.rejected() & ~together & ~returns
+    _follow_leaps(rejected, day_zero, sales)
+    rejected |= together
     if rejected.any():
-        _follow_leaps(rejected, day_zero, sales)
         for lead in range(leads):
             wrong[lead] |= rejected[day_zero - lead] & ~np.isnan(sales[lead])
     return wrong
 
 
-def _follow_leaps(rejected: np.ndarray, day_zero: np.ndarray, sales: np.ndarray) -> None:
-    """Also reject the snapshots that repeat a rejected one's level, and accept the one that returns from it."""
+class _Votes:
+    """What the departures of each slot did on its night."""
+
+    def __init__(self, slots: int) -> None:
+        self.voters, self.leapers, self.moved, self.now, self.before = np.zeros((5, slots), np.float32)
+
+    def add(self, slot: np.ndarray, now: np.ndarray, before: np.ndarray, step_before: np.ndarray) -> np.ndarray:
+        """Count departures that each have a different `slot`, and give the positions of those that leap."""
+        step = np.abs(now - before)
+        votes = (step >= 0) & (before >= 2)
+        (leaps,) = np.nonzero(votes & (step > SUDDEN * step_before) & _apart(now, before, LEAP))
+        self.voters[slot] += votes
+        self.leapers[slot[leaps]] += 1
+        self.moved[slot[leaps]] += step[leaps]
+        self.now[slot] += np.where(votes, now, 0)
+        self.before[slot] += np.where(votes, before, 0)
+        return leaps
+
+    def rejected(self) -> np.ndarray:
+        most = np.maximum(MIN_DEPARTURES, MAJORITY * self.voters)
+        return np.asarray((self.leapers >= most) & (self.moved >= MIN_TICKETS))
+
+
+def _apart(one: np.ndarray, other: np.ndarray, factor: float) -> np.ndarray:
+    return np.asarray((one >= factor * other) | (other >= factor * one))
+
+
+def _steps(sales: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+    """From the longest lead on: the lead, its sales, those of the snapshot before, and the size of the step to that."""
+    before, step_before = np.full(sales.shape[1], np.nan, np.float32), np.zeros(sales.shape[1], np.float32)
+    for lead in range(len(sales) - 1, -1, -1):
+        now = sales[lead]
+        yield lead, now, before, step_before
+        step = np.abs(now - before)
+        before, step_before = np.where(np.isnan(now), before, now), np.where(np.isnan(step), step_before, step)
+
+
+def _judge_services(
+    service: np.ndarray, day_zero: np.ndarray, nights: int, sales: np.ndarray, by_series: _Votes
+) -> np.ndarray:
+    """For each series' slots (2, slots): whether its service's snapshot is wrong, and whether it is back to normal.
+
+    A service's departures vote with the sales of all their series added up, since a thin one leaps by chance. Most of
+    its series, and at least two, must have moved too. `day_zero` has one slot per service and night.
+    """
+    voted = by_series.voters > 0
+    moved = voted & _apart(by_series.now, by_series.before, LEAP**0.5)
+    voters, movers = np.zeros((2, service.max() + 1, nights))
+    np.add.at(voters, service, voted.reshape(-1, nights))
+    np.add.at(movers, service, moved.reshape(-1, nights))
+    suspect = ((movers >= 2) & (2 * movers > voters)).ravel()
+    if not suspect.any():
+        return np.zeros((2, len(voted)), bool)
+
+    (slots, train), votes = np.unique(day_zero, return_inverse=True), _Votes(len(suspect))
+    for lead, now, before, step_before in _steps(sales):
+        both = ~np.isnan(now - before)
+        sums = (np.bincount(train, np.where(both, values, 0)) for values in (now, before, step_before))
+        votes.add(slots - lead, *sums)
+    rejected, order = suspect & votes.rejected(), np.argsort(day_zero, kind="stable")
+    returns = _follow_leaps(rejected, day_zero[order], sales[:, order])
+    return np.array([found.reshape(-1, nights)[service].ravel() for found in (rejected, returns)])
+
+
+def _follow_leaps(rejected: np.ndarray, day_zero: np.ndarray, sales: np.ndarray) -> np.ndarray:
+    """Also reject the snapshots that repeat a rejected one's level. Accept those that return from it, and mark them."""
 
     def next_change(slot: int, direction: int) -> tuple[int, float]:
         """The series' neighbouring snapshot, and the log of its sales over those of `slot`. NaN if it has none."""
@@ -65,7 +126,7 @@ def _follow_leaps(rejected: np.ndarray, day_zero: np.ndarray, sales: np.ndarray)
                 return other, float(np.log(pairs[1].sum() / pairs[0].sum()))
         return slot, np.nan
 
-    followed = -1
+    followed, returns = -1, np.zeros_like(rejected)
     for first in np.flatnonzero(rejected).tolist():
         leap = -next_change(first, -1)[1]
         if first <= followed or not abs(leap) > np.log(LEAP) / 2:
@@ -74,7 +135,9 @@ def _follow_leaps(rejected: np.ndarray, day_zero: np.ndarray, sales: np.ndarray)
         while change / leap > -0.5:  # it has not come halfway back
             rejected[followed] |= followed - first < MOST_NIGHTS
             followed, change = next_change(followed, 1)
-        rejected[followed] &= np.isnan(change)
+        returns[followed] = not np.isnan(change)
+    rejected &= ~returns
+    return returns
 
 
 def _records(series: np.ndarray, finals: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ class Weekly:
 
 
 class Pattern:
-    """Departures are sorted by series, then day. Nothing first seen after the origin of a question is read."""
+    """Nothing first seen after the origin of a question is read."""
 
     def __init__(self, series: np.ndarray, day: np.ndarray, first_seen: np.ndarray, from_log: np.ndarray) -> None:
         """`first_seen` is the day on which the feed first showed each departure. `from_log` has an entry per series."""

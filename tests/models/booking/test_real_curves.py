@@ -1,5 +1,6 @@
 """Curves as feeds really deliver them."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -7,9 +8,22 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from paxcast_models.booking.curves import Curves
 from paxcast_models.booking.methods import NAMES
 from paxcast_models.simulation import simulate_sales
-from tests.models.booking.making import MONDAY, OBSERVED, TODAY, _, curves_of, live, one_series, replayed, wape
+from tests.models.booking.making import (
+    LEADS,
+    MONDAY,
+    OBSERVED,
+    TODAY,
+    _,
+    curves_of,
+    live,
+    market_of,
+    one_series,
+    replayed,
+    wape,
+)
 
 DAY, LEAD, SALES = pl.col("departure_date"), pl.col("days_before"), pl.col("cumulative_sales")
 
@@ -88,6 +102,30 @@ def test_a_new_level_is_believed_after_a_week_and_a_return_from_it_at_once(marke
     curves = curves_of(market.with_columns(cumulative_sales=SALES * pl.when(doubled).then(2).otherwise(1)))
     leads, departures = np.nonzero(curves.glitched & (curves.day > TODAY))
     assert set(TODAY - curves.day[departures] + leads) == set(range(6, 13))
+
+
+def classes_of_a_train(wrong, nights, days_ago=0, service="G1"):
+    """Curves of six classes from full to thin, whose `wrong` ones are doubled, and the cells that are."""
+    rates = np.array([6, 2, 0.6, 0.3, 0.2, 0.1])[:, None, None]
+    sound = market_of(np.random.default_rng(1).poisson(rates, (6, 100, LEADS)))
+    series, day, sales = sound.series[:-1], sound.day[:-1], sound.sales[:-1, :-1].T
+    age = TODAY - days_ago - day[:, None] + np.arange(LEADS)
+    doubled = (age >= 0) & (age < nights) & np.isin(series, wrong)[:, None] & ~np.isnan(sales)
+    members = [replace(member, service=service) for member in sound.members]
+    return Curves(members, series, day, sales * (1 + doubled)), doubled
+
+
+@pytest.mark.parametrize(("nights", "days_ago"), [(1, 0), (1, 3), (3, 2)])
+def test_a_services_doubled_snapshot_is_ignored_for_its_thin_classes_too(nights, days_ago):
+    together, doubled = classes_of_a_train(range(6), nights, days_ago)
+    alone, _doubled = classes_of_a_train(range(6), nights, days_ago, service="")
+    assert np.array_equal(together.glitched[:-1, :-1].T, doubled)
+    assert not alone.glitched[:, alone.series == 5].any()
+
+
+def test_one_doubled_class_leaves_the_others_of_its_service_alone():
+    curves, doubled = classes_of_a_train([0], nights=1)
+    assert np.array_equal(curves.glitched[:-1, :-1].T, doubled)
 
 
 def test_one_absurd_figure_is_ignored_but_a_group_booking_is_not():

@@ -64,6 +64,7 @@ def assemble(shard: Shard, found: stored.Curves, timetable: pl.DataFrame) -> Loa
         _gather(values, source) for values in (found.sales, found.capacity, found.fare, found.revenue, found.closed)
     )
     assert sales is not None
+    _join_curves([sales, capacity, fare, revenue, closed], rows, renumberings)
     _fill_zeros([sales, revenue], rows.filter("from_log"), day_number(shard.latest_day))
     if capacity is not None:
         _assume_capacity(capacity, rows)
@@ -131,7 +132,8 @@ def _renumbered_on(series: np.ndarray, day: np.ndarray, renumberings: list[Renum
     known_from = np.full(len(day), NEVER)
     for change in renumberings:
         changed = (series == change.old) & np.isin(day, change.days)
-        known_from[changed] = np.minimum(known_from[changed], change.known_from)
+        since = np.take(change.known_from, np.searchsorted(change.days, day[changed]))
+        known_from[changed] = np.minimum(known_from[changed], since)
     return known_from
 
 
@@ -153,6 +155,17 @@ def _gather(values: np.ndarray | None, source: np.ndarray) -> np.ndarray | None:
     gathered = values[source] if len(values) else np.empty((len(source), values.shape[1]), np.float32)
     gathered[source == NONE] = np.nan
     return np.asarray(gathered)
+
+
+def _join_curves(matrices: list[np.ndarray | None], rows: pl.DataFrame, renumberings: list[Renumbering]) -> None:
+    """Begin the curve of each departure that the feed moved to a new number with its snapshots under the old one."""
+    for change in (change for change in renumberings if not change.stated):
+        moved = rows.filter(~pl.col("from_log"), pl.col("day").is_in(change.days))
+        both = moved.filter(series=change.new).join(moved.filter(series=change.old), on="day", suffix="_old")
+        new, old = both["departure"].to_numpy(), both["departure_old"].to_numpy()
+        first_lead = (both["day"] - both["first_seen"]).to_numpy()[:, None]
+        for values in (values for values in matrices if values is not None):
+            values[new] = np.where(np.arange(values.shape[1]) > first_lead, values[old], values[new])
 
 
 def _fill_zeros(matrices: list[np.ndarray | None], logged: pl.DataFrame, latest_day: int) -> None:

@@ -45,19 +45,24 @@ def continuations(listed: pl.DataFrame, keys: pl.DataFrame) -> list[Renumbering]
         .filter(pl.col("old") != pl.col("series"))
         .sort("series", "old")
     )
-    return [Renumbering(*row) for row in pairs.select("old", "series", "days", "known_from").rows()]
+    changes = pairs.select("old", "series", "days", "known_from").rows()
+    return [Renumbering(old, new, days, [since] * len(days), stated=True) for old, new, days, since in changes]
 
 
 def inherit(
     rows: pl.DataFrame, listed: pl.DataFrame, renumberings: list[Renumbering]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Give each new number the old one's history, and its curves of the days that the feed still has under the old."""
+    """Give each new number the old one's history, and the curves and listings of its days that only the old has."""
     for change in sorted(renumberings, key=lambda change: change.days[0]):
         is_old, is_history = pl.col("series") == change.old, pl.col("day") < change.days[0]
         as_new = pl.lit(change.new, pl.Int64).alias("series")
         taken = rows.filter(is_old, is_history | pl.col("day").is_in(change.days))
         rows = pl.concat([rows, taken.with_columns(as_new, inherited=is_history).join(rows, on=KEY, how="anti")])
-        earlier = listed.filter(is_old, is_history).with_columns(as_new)
+        since = pl.col("day").replace_strict(change.days, change.known_from, default=None, return_dtype=pl.Int64)
+        moved = listed.filter(is_old, since.is_not_null(), ~pl.col("cancelled")).sort("known_from")
+        moved = moved.with_columns(known_from=pl.max_horizontal("known_from", since))
+        moved = moved.unique(["day", "known_from"], keep="last", maintain_order=True)
+        earlier = pl.concat([listed.filter(is_old, is_history), moved]).with_columns(as_new)
         listed = pl.concat([listed, earlier.join(listed, on=KEY, how="anti")])
     return rows.sort(KEY), listed
 

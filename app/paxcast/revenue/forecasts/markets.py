@@ -134,8 +134,7 @@ def _read_series(conn: sa.Connection) -> pl.DataFrame:
 
 def _group(rows: list[Row], services: pl.DataFrame, established_by: int) -> list[Market]:
     """`rows` are series with folded names, in order of `start`."""
-    lines = services.filter(pl.col("stops").list.len() > 2).sort(pl.col("stops").list.len(), "stops")
-    ends = {service: (stops[0], stops[-1]) for service, stops in lines.select("service_key", "stops").iter_rows()}
+    ends = _ends_of_lines(rows, services)
     by_places: dict[str, dict[object, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         places = " - ".join(sorted(ends.get(row["service"], (row["origin"], row["destination"]))))
@@ -158,6 +157,24 @@ def _group(rows: list[Row], services: pl.DataFrame, established_by: int) -> list
         ids, starts = [row["series_id"] for row in own], [row["start"] for row in own]
         markets.append(Market(name, list(present.values()), ids, starts, hashlib.sha256(state.encode()).hexdigest()))
     return markets
+
+
+def _ends_of_lines(rows: list[Row], services: pl.DataFrame) -> dict[str, tuple[str, str]]:
+    """The two ends of each service that stops on the way.
+
+    One that has no stops, but sells several pairs of such a line and no others, goes with it: it may be its new number.
+    """
+    lines = services.filter(pl.col("stops").list.len() > 2).sort(pl.col("stops").list.len(), "stops")
+    ends = {service: (stops[0], stops[-1]) for service, stops in lines.select("service_key", "stops").iter_rows()}
+    pairs = defaultdict(set)
+    for row in rows:
+        pairs[row["service"]].add((row["origin"], row["destination"]))
+    by_pairs = {frozenset(pairs[line]): ends[line] for line in sorted(ends, key=lambda line: (len(pairs[line]), line))}
+    for service, sold in pairs.items():
+        if service and service not in ends and len(sold) > 1:
+            shortest = next((found for offered, found in by_pairs.items() if sold <= offered), None)
+            ends |= {service: shortest} if shortest else {}
+    return ends
 
 
 def _deal(services: list[list[Row]], established_by: int) -> list[tuple[list[Row], list[Row]]]:
@@ -183,7 +200,8 @@ def _deal(services: list[list[Row]], established_by: int) -> list[tuple[list[Row
 
 def _member(row: Row, market: str) -> Series:
     route = f"{row['origin']}>{row['destination']}"
-    return Series(row["series_id"], market, route, row["cabin"], row["sponsor_id"], fare_class=row["fare_class"])
+    names = {name: row[name] for name in ("cabin", "fare_class", "service")}
+    return Series(row["series_id"], market, route, sponsor=row["sponsor_id"], **names)
 
 
 def _history_elsewhere(rows: list[Row], services: pl.DataFrame) -> dict[int, list[Any]]:

@@ -9,8 +9,9 @@ import polars as pl
 from paxcast.revenue.forecasts.assembly import Loaded
 from paxcast.revenue.forecasts.schemas import LEFT_OUT
 from paxcast_models.booking.curves import Curves
-from paxcast_models.booking.departures import SILENT_DAYS, Status
+from paxcast_models.booking.departures import SILENT_DAYS, Departures, Status
 from paxcast_models.booking.pattern import NEVER, WEEKS, Pattern
+from paxcast_models.booking.renumbering import Renumbering
 from paxcast_models.booking.seasons import YEAR, day_number, weekday
 from paxcast_models.booking.totals import Dependence
 
@@ -98,7 +99,11 @@ def _expected_weekdays(loaded: Loaded) -> pl.DataFrame:
     status = departures.status(np.arange(len(day)), loaded.origin)
     listed = departures.listings.at(np.arange(len(day)), np.full(len(day), loaded.origin))[0]
     shown = np.where(listed, np.minimum(departures.first_seen, today), departures.first_seen)
-    pattern = Pattern(series, day, np.where(status > Status.UNKNOWN, NEVER, shown), departures.from_log)
+    for_good, runs_as = [change for change in loaded.renumberings if _is_for_good(change, departures)], series.copy()
+    for change in for_good:  # the timetable may go on under the old number
+        is_later = (day > change.days[-1]) & np.isin(weekday(day), weekday(np.array(change.days)))
+        runs_as[(runs_as == change.old) & is_later & (departures.first_seen == NEVER)] = change.new
+    pattern = Pattern(runs_as, day, np.where(status > Status.UNKNOWN, NEVER, shown), departures.from_log)
 
     market = np.unique([member.market for member in members], return_inverse=True)[1]
     timetable_end = _latest(market[series[listed]], day[listed], len(members))[market]
@@ -111,14 +116,19 @@ def _expected_weekdays(loaded: Loaded) -> pl.DataFrame:
         np.where(departures.timetabled_from < NEVER, timetable_end, -NEVER),
     )
     until = np.tile(found.until[:, None], 7)
-    for change in loaded.renumberings:
-        if change.days[-1] + 7 > day[series == change.old].max(initial=-NEVER):  # for good, not for a few days
-            moved = change.old, weekday(np.array(change.days))
-            until[moved] = np.minimum(until[moved], change.days[0] - 1)
+    for change in for_good:
+        moved = change.old, weekday(np.array(change.days))
+        until[moved] = np.minimum(until[moved], change.days[0] - 1)
     position, runs_on = np.nonzero(found.weekdays & np.array([[not member.sponsor_only] for member in members]))
     spans = {"after": np.maximum(found.after, loaded.origin)[position], "until": until[position, runs_on]}
     columns = {name: days.astype("datetime64[D]") for name, days in spans.items()}
     return pl.DataFrame({"series_id": loaded.curves.ids[position], "weekday": runs_on.astype(np.int8), **columns})
+
+
+def _is_for_good(change: Renumbering, departures: Departures) -> bool:
+    """Whether the old number has no departure a week or more after the last that changed."""
+    under_old = (departures.series == change.old) & (change.stated | (departures.first_seen < NEVER))
+    return bool(change.days[-1] + 7 > departures.day[under_old].max(initial=-NEVER))
 
 
 def _latest(group: np.ndarray, day: np.ndarray, groups: int) -> np.ndarray:

@@ -93,6 +93,28 @@ def test_a_renumbered_train_counts_once_and_keeps_its_history(db, client):
     assert total(client, departure_from=str(day(11)), departure_to=str(day(40))) == (60, 38, 10, 30 * 600)
 
 
+def line(until):
+    """Three pairs, each with a full class and a thin one that sells 2 in all, on the last days."""
+    full = curves(until=until).with_columns(fare_class=pl.lit("M"))
+    thin = full.with_columns(fare_class=pl.lit("Y"), cumulative_sales=(pl.col("cumulative_sales") - 180).clip(0) // 10)
+    both = pl.concat([full, thin])
+    return pl.concat(both.with_columns(origin=pl.lit(a), destination=pl.lit(b)) for a, b in ("AB", "BC", "AC"))
+
+
+@pytest.mark.parametrize("nights", [1, 5])
+def test_a_line_changes_number_as_a_whole_though_the_timetable_keeps_the_old_one(db, client, nights):
+    store(db, line(nights).with_columns(service=pl.when(SEEN > 0).then(pl.lit("G9")).otherwise("service")))
+    list_departures(db, "G1", range(-70, 41), stops="A>B>C", capacity=500)
+    on_sale = {"departure_to": day(nights + 20)}
+    assert set(find(db, service="G1", **on_sale)["status"]) == {"left_feed"}
+    renumbered = find(db, service="G9", **on_sale)
+    assert renumbered.group_by("status", "capacity").len().rows() == [("scheduled", 500, 6 * 20)]
+    assert renumbered.filter(fare_class="M", days_before=3)["last_change"].to_list() == [10] * 3
+    legs = client.get("/v1/legs", params={"departure_date": str(day(10))}).json()["results"]
+    assert [(leg["service"], leg["origin"], leg["destination"]) for leg in legs] == [("G9", "A", "B"), ("G9", "B", "C")]
+    assert total(client, departure_to=str(day(nights + 60)))[::3] == (6 * 60, 3 * 202 * 60)
+
+
 def test_a_new_train_beside_an_old_one_is_no_renumbering(db, client):
     store(db, pl.concat([curves(), curves("G9").filter(day(8) <= DEPARTS, seen=0)]))
     assert total(client) == (33, 0, 0, 6600)
