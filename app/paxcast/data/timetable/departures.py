@@ -1,6 +1,7 @@
 """Reading the timetable as it was known on a day, or with the history of its changes.
 
-Frames have the columns of the table, and `continues_key`. `stops` is a list of names without case or padding.
+Frames have the columns of the table, and `continues_key`. `stops` is a list of names without case or padding, and
+`stops_as_spelt` the text that was stored.
 """
 
 from collections.abc import Iterable, Iterator
@@ -80,7 +81,12 @@ def services(conn: sa.Connection) -> pl.DataFrame:
     """The distinct `service_key`, `stops`, `continues_key` and `known_from` in `history`."""
     row = timetable.c
     rows = bulk.read(conn, sa.select(row.service_key, row.stops, row.continues, row.known_from).distinct())
-    return _for_reading(_known_by_now(conn, rows)).drop("continues").unique().sort("service_key", "known_from")
+    return (
+        _for_reading(_known_by_now(conn, rows))
+        .drop("continues", "stops_as_spelt")
+        .unique()
+        .sort("service_key", "known_from")
+    )
 
 
 def unsold_series(conn: sa.Connection) -> pl.DataFrame:
@@ -136,7 +142,9 @@ def _known_by_now(conn: sa.Connection, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _for_reading(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
-        series.folded(rows["stops"]).str.split(">"), continues_key=series.folded(rows["continues"])
+        series.folded(rows["stops"]).str.split(">"),
+        stops_as_spelt="stops",
+        continues_key=series.folded(rows["continues"]),
     )
 
 

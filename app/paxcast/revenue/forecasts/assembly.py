@@ -40,6 +40,7 @@ class Loaded:
     departures: Departures
     timetable: pl.DataFrame  # stops, board, alight and frat5: as listed for that day, or else for the nearest
     renumberings: list[Renumbering]
+    stop_names: list[str]  # as the timetable spells them
 
     @property
     def origin(self) -> int:
@@ -96,7 +97,8 @@ def assemble(shard: Shard, found: stored.Curves, timetable: pl.DataFrame) -> Loa
         frat5=layout["frat5"].to_numpy(),
         scheduled=departures.running,
     )
-    return Loaded(shard, curves, departures, layout, renumberings)
+    stop_names = {stop for stops in timetable["stops_as_spelt"].drop_nulls().unique() for stop in stops.split(">")}
+    return Loaded(shard, curves, departures, layout, renumberings, sorted(stop_names))
 
 
 def _shown(shard: Shard, found: stored.Curves) -> tuple[pl.DataFrame, list[Renumbering]]:

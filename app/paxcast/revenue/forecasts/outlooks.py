@@ -154,7 +154,7 @@ def _busiest_on_the_way(loaded: Loaded, running: pl.DataFrame, legs: pl.DataFram
 def with_stops(loaded: Loaded, legs: pl.DataFrame) -> pl.DataFrame:
     """Add the `origin`, `destination` and `cabin` of the `leg` of each open departure.
 
-    Stops are spelt as in the sales. `cabin` is empty where the cabins share their seats.
+    Stops are spelt as in the sales, or else the timetable. `cabin` is empty where the cabins share their seats.
     """
     names, departures = loaded.shard.names, loaded.departures
     stops = loaded.timetable.select(
@@ -170,7 +170,7 @@ def with_stops(loaded: Loaded, legs: pl.DataFrame) -> pl.DataFrame:
         .then("cabin")
         .otherwise(pl.lit("")),
     )
-    stations = sorted({*names["origin"], *names["destination"]})
+    stations = loaded.stop_names + sorted({*names["origin"], *names["destination"]})
     spelt = {fold(station): station for station in stations}
     ends = {
         name: pl.coalesce(pl.col("stops").list.get(pl.col("leg") + step, null_on_oob=True).replace(spelt), name)

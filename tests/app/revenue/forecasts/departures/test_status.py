@@ -161,6 +161,13 @@ def test_a_timetable_with_no_sales_at_all_lists_departures_without_forecasts(db,
     assert client.get("/v1/legs").json()["total"] == 2
 
 
+def test_a_stop_that_no_series_names_is_spelt_as_in_the_timetable(db, client):
+    store(db, curves().with_columns(origin=pl.lit("Ayr"), destination=pl.lit("York")))
+    list_departures(db, "G1", [3], stops="AYR>St Bees>YORK")
+    legs = client.get("/v1/legs", params={"departure_date": str(day(3))}).json()["results"]
+    assert [(leg["origin"], leg["destination"]) for leg in legs] == [("Ayr", "St Bees"), ("St Bees", "York")]
+
+
 def test_one_timetable_row_does_not_end_the_running_pattern(db, client):
     store(db, curves())
     list_departures(db, "G1", [25], status="cancelled")
