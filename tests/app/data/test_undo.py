@@ -65,15 +65,14 @@ SERVICES, CABINS = ["G1", "g1", "G2"], ["", "first"]
 IMPORTS = {
     sales.merge: frames(
         lambda row: (row["service"].upper(), row["departure_date"], row["days_before"]),
-        service=SERVICES,
-        fare_class=["", "", "Y"],
+        service=[*SERVICES, "Y1"],
         departure_date=DAYS,
         days_before=[0, 1, 4],
         cumulative_sales=[3, 8],
         capacity=[None, 50],
         fare=[None, 19.9],
         closed=[None, True],
-    ),
+    ).map(lambda rows: rows.with_columns(fare_class=pl.col("service").str.extract("(Y)"))),
     import_log: frames(
         lambda row: None,
         service=SERVICES,

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from paxcast.data.changes import Change, Step, read_rows
 from paxcast.data.sales import observations, registration, series, tables
+from paxcast.data.sales.doubles import Doubles
 from paxcast.data.sales.packing import FARE, MEASURES, REVENUE, SOLD, UNKNOWN, Cells, Measure
 from paxcast.data.sales.schemas import Departures
 from paxcast.data.validation import SALES
@@ -30,19 +31,25 @@ class Writer:
         self.notes: list[str] = []
         self._counts: Counter[str] = Counter()
         self._touched: set[int] = set()
+        self._doubles: Doubles | None = None
 
     def register(self, names: pl.DataFrame) -> pl.Series:
         """The id of each row of `series.NAMES`. Rows that share an id are to be added up."""
         names, notes = registration.as_stored(self.change.conn, names)
         self.notes += notes
-        return registration.register(self.change, names)
+        ids = registration.register(self.change, names)
+        self._doubles = Doubles(self.change.conn, ids)
+        return ids
 
     def write(self, observed: pl.DataFrame) -> None:
         """Take `series_id` and the other fields of `validation.SALES`. A null figure leaves the stored one.
 
         Each observation comes once, and a departure's are next to each other.
         """
-        for departures, rows in _steps(SALES.validate(observed)):
+        observed = SALES.validate(observed)
+        if self._doubles:
+            self._doubles.refuse(observed)
+        for departures, rows in _steps(observed):
             stored = read_rows(self.change.conn, tables.curves, departures)
             revised = self._revised(departures.join(stored, on=_KEY, how="left", maintain_order="left"), rows)
             self.change.write(tables.curves, revised, stored)
