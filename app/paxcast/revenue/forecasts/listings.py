@@ -15,20 +15,26 @@ DORMANT = 90  # days: a series that has not been sold for this much longer than 
 _LISTED = pl.Schema(
     dict.fromkeys([*KEY, "known_from", "board", "alight"], pl.Int64())
     | {"cancelled": pl.Boolean(), "capacity": pl.Float64(), "frat5": pl.Float64(), "stops": pl.List(pl.String)}
-    | {"continues_key": pl.String(), "timetable_cabin": pl.String()}
+    | {"continues_key": pl.String(), "timetable_cabin": pl.String(), "skipped": pl.Boolean()}
 )
 _PRODUCT = ["origin", "destination", "cabin", "fare_class"]
 _HAS_STOPS = pl.col("board").is_not_null()
 
 
 def of_members(history: pl.DataFrame, names: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:
-    """A row for each series, day and `known_from`. A pair is not listed on a day when the train skips its stops."""
+    """A row for each series, day and `known_from`.
+
+    A pair that the train serves at other times is `skipped`, and so cancelled, on a day when it lacks those stops.
+    """
     if history.is_empty():
         return _LISTED.to_frame()
     rows = timetable.of_series(history, names).join(keys.select("series_id", "series"), on="series_id")
     cancelled = pl.col("status") == "cancelled"
+    served_from = pl.col("known_from").filter(_HAS_STOPS).min().over("series")
+    skipped = pl.col("stops").is_not_null() & ~_HAS_STOPS & (pl.col("known_from") >= served_from).fill_null(False)
+    rows = rows.with_columns(skipped=skipped & ~cancelled, cancelled=cancelled | skipped)
     is_served = _HAS_STOPS | ~_HAS_STOPS.any().over("service_key", "departure_date", "known_from")
-    rows = rows.filter(is_served | cancelled).with_columns(day="departure_date", cancelled=cancelled)
+    rows = rows.filter(is_served | pl.col("cancelled")).with_columns(day="departure_date")
     return rows.select(_LISTED.names()).cast(_LISTED)
 
 
@@ -77,7 +83,8 @@ def unbooked(listed: pl.DataFrame, rows: pl.DataFrame, keys: pl.DataFrame, today
         .filter(pl.col("last_of_service").is_null() | (last >= pl.col("last_of_service") - DORMANT))
     )
     left_empty = pl.col("from_log") & pl.col("day").is_between(first, "log_end")
-    return listed.select(KEY).join(offered, on="series").filter((pl.col("day") > today) | left_empty).select(KEY)
+    served = listed.remove("skipped").select(KEY)
+    return served.join(offered, on="series").filter((pl.col("day") > today) | left_empty).select(KEY)
 
 
 def with_capacity(capacity: np.ndarray | None, listed: pl.DataFrame, shape: tuple[int, ...]) -> np.ndarray | None:
