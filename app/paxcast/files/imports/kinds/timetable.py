@@ -6,7 +6,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from paxcast.data.sales.series import fold
-from paxcast.data.timetable import service
+from paxcast.data.timetable import matching, service
 from paxcast.data.validation import TIMETABLE
 from paxcast.files.imports import limits, preview
 from paxcast.files.imports.batch import Batch
@@ -46,6 +46,8 @@ class Timetable(Importer):
         self._show(departures)
         if self.preview:
             preview.add_series(self.preview, departures.select("service", "cabin").unique())
+        departures, notes = matching.as_stored(conn, departures)
+        self._findings.notes += notes
         return service.merge(conn, departures, source)
 
     def frame(self) -> pl.DataFrame:
