@@ -79,7 +79,8 @@ def _observed(log: pl.DataFrame, common_lead: int, extract: date) -> pl.DataFram
         # A booking without a fare takes that of the one before it, or failing that of the one after.
         log = log.sort("curve", _BOOKED, fare).with_columns(fare.forward_fill().backward_fill().over("curve"))
         is_priced = log.group_by("curve", maintain_order=True).agg(fare.count() > 0)["fare"].gather(curve)
-        paid, sold = (pl.Series(by_day("booked", amount)[curve, lead]) for amount in (seats * fare, seats))
+        taken = seats.clip(0)  # negative seats are refunds, whose price is not that of the day
+        paid, sold = (pl.Series(by_day("booked", amount)[curve, lead]) for amount in (taken * fare, taken))
         rows = rows.with_columns(
             fare=pl.when(is_priced & (sold > 0)).then(paid / sold),
             cumulative_revenue=pl.when(is_priced).then(pl.Series(net(seats * fare)).clip(0)),

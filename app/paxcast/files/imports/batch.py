@@ -30,10 +30,8 @@ class Batch:
         self._faults, self._counts_from_1904 = [_FAULT.to_frame()], block.counts_from_1904
         self._texts = {name: pl.lit(value) for name, value in layout.constants.items()}
         self._texts |= {name: pl.col(str(position)) for name, position in layout.positions.items()}
-        self._texts |= {
-            name: (_joined_week if name == "weekdays" else _joined_date)(parts)
-            for name, parts in layout.split_fields.items()
-        }
+        joins = {"weekdays": _joined_week, "seats": _added_up}
+        self._texts |= {name: joins.get(name, _joined_date)(parts) for name, parts in layout.split_fields.items()}
         self._sources: dict[str, str] = {}  # of the fields that come from another's column
         self._labels = {name: pl.lit(layout.column(name)) for name in self._texts}
         reason = "has more cells than the header, or another separator; a value that holds the separator needs quotes"
@@ -76,6 +74,19 @@ class Batch:
     def derive(self, field: str, source: str, values: pl.Expr) -> None:
         """Add a field that is worked out from `source`, whose cell a fault in it then names."""
         self.frame, self._sources[field] = self.frame.with_columns(values.alias(field)), source
+
+    def read_service(self) -> None:
+        """Add `service`, with its carrier before it and its time after it where the user has mapped those."""
+        self.read("service")
+        service, carrier = pl.col("service"), pl.col("carrier")
+        if self.has("carrier"):
+            self.read("carrier")
+            prefix = pl.when(~service.str.starts_with(carrier).fill_null(False)).then(carrier)
+            self.frame = self.frame.with_columns(service=_joined_name(prefix, service, ""))
+        if self.has("departure_time"):
+            self.read("departure_time")
+            clock = pl.col("departure_time").dt.to_string("%H:%M")
+            self.frame = self.frame.with_columns(service=_joined_name(service, clock, " "))
 
     def read_route(self) -> None:
         """Add `origin` and `destination`, which a file may give as one: PEK-SHA. Any other route is the origin."""
@@ -163,6 +174,18 @@ class Batch:
                 self.layout.remedy("To overrule the file, leave its column out", self.layout.positions[source])
             )
         self.frame = self.frame.with_columns(pl.col(field).fill_null(given[0]))
+
+
+def _joined_name(first: pl.Expr, second: pl.Expr, separator: str) -> pl.Expr:
+    return pl.coalesce(first + separator + second, first, second)
+
+
+def _added_up(parts: list[int]) -> pl.Expr:
+    """Such as adults and children. A cell that is no number stands for the sum, to be reported."""
+    cells = [pl.col(str(at)).str.strip_chars().replace(["", *words.PLACEHOLDERS], None) for at in parts]
+    counts = [cell.str.replace(r"[.,]0$", "").cast(pl.Int32, strict=False) for cell in cells]
+    odd = (pl.when(count.is_null()).then("+ " + cell) for cell, count in zip(cells, counts, strict=True))
+    return pl.coalesce(*odd, pl.sum_horizontal(counts).cast(pl.String))
 
 
 def _joined_week(days: list[int]) -> pl.Expr:

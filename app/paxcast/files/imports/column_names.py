@@ -2,7 +2,8 @@
 
 Names are compared without case, accents, spaces or punctuation. Those after a bar are vaguer: they give way to the
 ones before it, and count only if some of the column's values fit. A name that could head people's names, such as
-"passenger", is not here, so that such a column is never stored by accident.
+"passenger", is not here, so that such a column is never stored by accident. A field with no names is
+read only from a column that the user maps to it.
 """
 
 from paxcast.files.imports.schemas import Kind
@@ -64,6 +65,9 @@ _PASSENGER = """passenger_id pax_id passenger_no passenger_number member_id memb
     证件号 身份证号 身份证号码 kundennummer kunden_nr kunden_id mitgliedsnummer numero_client id_client"""
 _CAPACITY = """capacity cap seat_capacity cabin_capacity physical_capacity total_seats seats_offered seats_total
     座位总数 列车定员 定员 总座位数 运力 容量 kapazitat sitzplatze capacite capacidad"""
+_TICKET = """ticket_number ticket_no ticket_nbr ticket_num ticket_id tkt_no tkt_nbr tkt_number document_number doc_nbr
+    primary_doc_nbr 票号 客票号 电子客票号 车票号 ticketnummer numero_de_billet"""
+_CURRENCY = "currency currency_code ccy curr cur fare_currency base_fare_curr_code 币种 货币 wahrung devise moneda"
 
 _CUMULATIVE = """cumulative_sales cum_sales cumulative_bookings cum_bookings cum_bkgs cumulative_sold cum_sold
     cumulative_seats cumulative_seats_sold cumulative_tickets cumulative_tickets_sold cumulative sales_to_date
@@ -96,6 +100,9 @@ NAMES: dict[Kind, dict[str, str]] = {
         "cumulative_revenue": """cumulative_revenue cum_revenue cum_rev revenue_to_date revenue_on_hand 累计收入
             累计票款 kumulierter_umsatz""",
         "closed": "| closed is_closed closed_flag class_closed 是否关闭 geschlossen",
+        "currency": f"| {_CURRENCY}",
+        "carrier": "",
+        "departure_time": "",
     },
     Kind.BOOKINGS: {
         **_SERIES,
@@ -112,13 +119,17 @@ NAMES: dict[Kind, dict[str, str]] = {
         "refunded": f"{_REFUNDED} | cancellation cancelled canceled refund",
         "days_before": "days_before lead_time lead_days booking_lead_time days_in_advance advance_days 提前购票天数",
         "fare": "| fare price ticket_price unit_price fare_paid price_paid seat_price 票价 单价 fahrpreis preis prix",
+        "party_fare": "party_fare",
+        "currency": f"| {_CURRENCY}",
         "capacity": _CAPACITY,
+        "ticket_number": _TICKET,
+        "carrier": "",
+        "departure_time": "",
     },
     Kind.TRIPS: {
         "passenger_id": _PASSENGER,
         "trip_id": "trip_id coupon_id 行程编号 行程id",
-        "ticket_number": """ticket_number ticket_no ticket_nbr ticket_num ticket_id ticket tkt_no tkt_nbr tkt_number
-            tkt document_number doc_nbr primary_doc_nbr 票号 客票号 电子客票号 车票号 ticketnummer numero_de_billet""",
+        "ticket_number": f"{_TICKET} ticket tkt",
         "coupon_number": """coupon_number coupon_no coupon_nbr coupon_seq_nbr coupon cpn cpn_no cpn_nbr 票联号 票联
             航段序号""",
         "departure_date": _DEPARTURE,
@@ -136,8 +147,7 @@ NAMES: dict[Kind, dict[str, str]] = {
             total_ticket_fare total_ticket_amount total_ticket_price ticket_amount ticket_value tkt_total
             total_doc_amt document_total total_fare total_fare_amt total_amount total_price total 客票总价 客票总额
             票面总价 总票价 总金额 总价 gesamtpreis""",
-        "currency": """currency currency_code ccy curr cur fare_currency base_fare_curr_code 币种 货币 wahrung
-            devise moneda""",
+        "currency": _CURRENCY,
         "discount_percent": "discount_percent discount% discount_pct discount_percentage 折扣%",
         "discount": "discount discount_rate discount_factor disc fare_ratio 折扣 折扣率 折扣系数",
         "discount_off": "discount_off percent_off pct_off %_off",
@@ -146,6 +156,8 @@ NAMES: dict[Kind, dict[str, str]] = {
         "booking_date": f"{_BOOKED} | {_ISSUED}",
         "status": f"{_STATUS} transaction_type trnc 交易类型 售退标志",
         "refunded": f"{_REFUNDED} {_CANCELLED}",
+        "refund_amount": "",
+        "no_show": "no_show is_no_show no_show_flag no_show_ind no_showed did_not_travel 是否误机 误机",
     },
     Kind.TIMETABLE: {
         "service": _SERIES["service"],
@@ -154,13 +166,15 @@ NAMES: dict[Kind, dict[str, str]] = {
         "last_date": """last_date departure_to to_date date_to end_date valid_to valid_until effective_to
             discontinue_date last_departure period_to 结束日期 截止日期 gultig_bis | to until end last""",
         "weekdays": """weekdays days_of_week days_of_operation operating_days dow 班期 开行日 verkehrstage | days
-            frequency weekday""",
+            frequency weekday runs days_run running_days""",
         "cabin": _SERIES["cabin"],
         "stops": "stops stations calling_points calling_pattern routing itinerary 经停站 停靠站 laufweg | route",
         "capacity": f"{_CAPACITY} | seats 座位数",
         "status": "status service_status flight_status train_status 状态 statut",
         "continues": "continues previous_service former_service previous_number old_number replaces 原车次 原航班号",
         "frat5": "frat5",
+        "cancelled": "| cancelled canceled is_cancelled is_canceled cancelled_flag cancel_flag cxl 是否取消 是否停运",
+        "carrier": "",
     },
     Kind.FEATURES: {
         "passenger_id": _PASSENGER,

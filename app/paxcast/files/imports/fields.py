@@ -14,6 +14,7 @@ class Field:
 
 _LABELS = {
     "service": "Train or flight number",
+    "carrier": "Carrier, as part of the service's name",
     "route": "Origin and destination in one",
     "days_before": "Days before departure",
     "cumulative_sales": "Seats sold so far",
@@ -23,6 +24,9 @@ _LABELS = {
     "cancelled_date": "Date of cancellation",
     "seats": "Seats that the row books",
     "refunded": "Refunded or cancelled: yes or no",
+    "party_fare": "Price of all the row's seats",
+    "no_show": "No-show: yes or no",
+    "cancelled": "Cancelled: yes or no",
     "ticket_total": "Price of the whole ticket",
     "discount": "Share of the full fare paid",
     "discount_percent": "Percent of the full fare paid",
@@ -50,4 +54,5 @@ REQUIRED: dict[Kind, list[tuple[str, ...]]] = {
 """A file needs one field of each group."""
 
 SERIES = ("service", "origin", "destination", "route", "cabin", "fare_class")
+PRICES = ("fare", "party_fare", "ticket_total", "cumulative_revenue")
 DISCOUNTS = ("discount_percent", "discount_off", "discount")

@@ -308,3 +308,55 @@ def test_a_bare_date_beside_a_later_one_may_be_that_of_the_sale(store):
 )
 def test_a_file_sent_as_the_wrong_kind_is_told_the_right_one(store, sent, content, fits):
     assert store.refusal(sent, content).remedies[0].command == f"import {fits}"
+
+
+def test_two_carriers_services_with_one_number_stay_apart(store):
+    for carrier, sold in [("BA", 150), ("IB", 30)]:
+        content = table("Airline,Flight No,departure_date,D-0", f"{carrier},200,2024-03-13,{sold}")
+        answered(store, "sales", content, "Airline=carrier")
+    assert store.rows("sales", f"service {FINAL}") == ["BA200 150", "IB200 30"]
+
+
+def test_departures_that_differ_only_in_their_time_stay_apart(store):
+    for time, sold in [("08:00", 150), ("17:30", 30)]:
+        content = table("Origin,Destination,Departure,D-0", f"York,Leeds,2024-03-13 {time},{sold}")
+        answered(store, "sales", content, "Departure=departure_time")
+    assert store.rows("sales", f"service {FINAL}") == ["08:00 150", "17:30 30"]
+
+
+@pytest.mark.parametrize(("name", "field", "prefix"), [("route", "service", ""), ("service", "departure_time", "A-B ")])
+def test_a_logs_trains_of_one_day_are_not_added_up(store, name, field, prefix):
+    rows = [f"A-B,2024-03-13,2024-03-13,{time},200" for time in ("08:00", "08:00", "17:30")]
+    answered(store, "bookings", table(f"{name},departure_date,booking_date,Dep Time,cap", *rows), f"Dep Time={field}")
+    assert store.rows("sales", f"service {FINAL}") == [f"{prefix}08:00 2", f"{prefix}17:30 1"]
+
+
+def test_a_few_rising_sales_by_date_of_sale_may_be_each_days_own(store):
+    content = table(
+        "train,departure_date,Sale Date,Tickets Sold", "K,2024-03-13,2024-03-12,2", "K,2024-03-13,2024-03-13,5"
+    )
+    answered(store, "sales", content, "Tickets Sold=cumulative_sales")
+    assert final(store) == 5
+
+
+def test_open_and_closed_are_not_left_out(store):
+    rows = ["K,2024-03-13,1,4,OPEN", "K,2024-03-13,0,5,CLOSED"]
+    answered(store, "sales", table("train,departure_date,days_out,sold,Class Status", *rows), "Class Status=closed")
+    assert store.rows("sales", "closed") == ["False", "True"]
+
+
+def test_days_may_count_up_to_the_departure(store):
+    rows = ["K,2024-03-13,-2,50", "K,2024-03-13,-1,60", "K,2024-03-13,0,75"]
+    store.load("sales", table("train,departure_date,Days To Departure,Bookings", *rows))
+    assert store.rows("sales", f"days_before {FINAL}") == ["2 50", "1 60", "0 75"]
+
+
+@pytest.mark.parametrize(("runs", "days"), [("SX", [4, 5, 6, 7, 8]), ("ThSuO", [7, 10])])
+def test_british_days_of_operation_are_read(store, runs, days):
+    store.load("timetable", table("Train,Date,Valid Until,Runs", f"R,2024-03-04,2024-03-10,{runs}"))
+    assert store.rows("timetable", "departure_date") == [f"2024-03-{day:02}" for day in days]
+
+
+def test_a_timetable_may_flag_its_cancellations(store):
+    store.load("timetable", table("Train,Date,Cancelled", "R,2024-03-04,Y", "R,2024-03-05,N"))
+    assert store.rows("timetable", "status") == ["cancelled", "scheduled"]

@@ -46,7 +46,7 @@ def test_a_timetable_is_stored_and_corrected(store, client):
         ("service,departure_date,weekdays\nG7,2024-03-13,12345", "needs a range"),
         ("service,departure_date,stops\nG7,2024-03-13,A", "two or more stops"),
         ("service,departure_date,Bis\nG7,2024-03-13,2024-03-20", "may hold last_date"),
-        ("service,from,to,Runs\nG7,2024-03-13,2024-03-20,Mon-Fri", "may hold weekdays"),
+        ("service,from,to,Pattern\nG7,2024-03-13,2024-03-20,Mon-Fri", "may hold weekdays"),
     ],
 )
 def test_a_doubtful_timetable_is_refused(store, content, cause):

@@ -12,7 +12,10 @@ from paxcast.data.sales import curves, series
 from paxcast.data.sales.service import Writer
 from paxcast.data.validation import SALES
 from paxcast.files.imports import preview
+from paxcast.files.imports.batch import Batch
+from paxcast.files.imports.fields import PRICES
 from paxcast.files.imports.findings import Findings
+from paxcast.files.imports.kinds.currencies import Currencies
 from paxcast.files.imports.kinds.importer import Importer
 from paxcast.files.imports.kinds.series_numbers import SeriesNumbers
 from paxcast.files.imports.schemas import Kind, Options, Overwrite, Preview, translations
@@ -30,6 +33,14 @@ class CurveImporter(Importer):
     def __init__(self, options: Options, findings: Findings) -> None:
         super().__init__(options, findings)
         self._series = SeriesNumbers(translations(options.cabin))
+        self._currencies = Currencies()
+
+    def _check_currency(self, rows: Batch) -> None:
+        prices = [rows.layout.positions[field] for field in PRICES if field in rows.layout.positions]
+        if prices:
+            rows.read("currency", excused=pl.lit(True))
+            self._currencies.read(rows)
+            self._currencies.possible(*(rows.layout.remedy("Or leave the prices out", at) for at in prices))
 
     @abstractmethod
     def _observations(self, parts: Iterator[pl.DataFrame], conn: Connection | None) -> Iterator[pl.DataFrame]:

@@ -14,7 +14,7 @@ from paxcast.files.imports import limits
 from paxcast.files.imports.batch import Batch
 from paxcast.files.imports.findings import Findings
 from paxcast.files.imports.kinds.curves import CurveImporter, curve_number
-from paxcast.files.imports.kinds.series_numbers import read_names
+from paxcast.files.imports.kinds.series_numbers import ignore_subtotals, read_names
 from paxcast.files.imports.mapping import headers
 from paxcast.files.imports.mapping.mapper import fitting_kinds
 from paxcast.files.imports.schemas import Kind, Options
@@ -29,6 +29,7 @@ _ORDER = _CURVE * 2**11 - _LEAD  # sorts observations by series, departure and t
 _KEY = ["series", "departure_date", "days_before"]
 _FIGURES = ["cumulative_sales", "capacity", "fare", "cumulative_revenue", "closed"]
 _OF_DEPARTURE = ["departure_date", "capacity", "fare"]  # in a wide table, they hold on each of a row's days
+_TELLING_CHANGES = 30  # each day's own sales would not rise so often without falling
 _NO_FIGURE, _FUTURE = "no sales figure", "dated after today"
 
 
@@ -43,6 +44,7 @@ class Sales(CurveImporter):
 
     def _read(self, rows: Batch) -> pl.DataFrame:
         read_names(rows)
+        self._check_currency(rows)
         for field in _OF_DEPARTURE:
             rows.read(field)
         rows.require("departure_date")
@@ -53,6 +55,7 @@ class Sales(CurveImporter):
         _read_lead(rows)
         rows.frame = rows.frame.with_columns(pl.col("capacity").fill_null(pl.col("seats_left") + _SOLD))
         rows.validate(SALES)
+        ignore_subtotals(rows)
         rows.ignore(_SOLD.is_null(), _NO_FIGURE)
         rows.ignore(clock.today() + timedelta(1) < _OBSERVED, _FUTURE)  # it is already tomorrow in the east
         frame = self._series.numbered(rows.finish())
@@ -108,20 +111,27 @@ class Sales(CurveImporter):
     def _refuse_daily_sales(self) -> None:
         """Cancellations take little off a running total. A day's own sales fall nearly as much as they rise."""
         steps, layout = self._steps, self._layout
-        if not (
+        is_uneven = (
             # One doubled snapshot makes every curve fall, but on one day.
             (len(self._days_with_falls) > 1 or steps["restarts"])
             and steps["falls"] >= 0.2 * steps["changes"]
             and steps["fallen"] >= 0.25 * steps["risen"]
             and steps["fallen"] > 0.08 * steps["before_falls"]
-        ):
+        )
+        is_by_sale_date = layout.is_guess("snapshot_date") and "booking_date" in headers.candidates(
+            Kind.BOOKINGS, {0: layout.column("snapshot_date")}
+        )
+        if is_uneven:
+            doubt = "The sales rise and fall like each day's own sales, not like running totals."
+        elif is_by_sale_date and 0 < steps["changes"] < _TELLING_CHANGES:
+            doubt = "The sales go by the date of sale, so they may be each day's own sales, not running totals."
+        else:
             return
-        doubt = "The sales rise and fall like each day's own sales, not like running totals."
         at = layout.positions.get("cumulative_sales", min(layout.days, default=0))
         named = headers.candidates(self.kind, {at: layout.header[at]}).get("cumulative_sales")
         says_so = named[0].vagueness == 0 if named else headers.says(layout.header[at], "cum|累计")
         if says_so or "cumulative_sales" in layout.mapped:
-            self._findings.notes.append(doubt)
+            self._findings.notes += [doubt] * bool(is_uneven)
             return
         command = f"import bookings FILE --map {shlex.quote(f'{layout.name(at)}=seats')}"
         as_log = Remedy("If they are each day's own, import them as a log, with that column as seats", command=command)

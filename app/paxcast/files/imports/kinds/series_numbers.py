@@ -11,10 +11,15 @@ from paxcast.files.imports.batch import Batch
 from paxcast.platform.errors import Invalid
 
 _NAMES = pl.col(series.NAMES)
+_WITH_UNLISTED = 1.25  # a total may include a little that has no row of its own
+_SUBTOTAL = (
+    r"(?i)^\(?(?:all(?: (?:cabins|classes|flights|trains|services|routes))?|(?:.+ |sub-?)?totals?|sum|summe|gesamt|alle"
+    r"|[合总小]计|全部|汇总)\)?$"
+)
 
 
 def read_names(rows: Batch) -> None:
-    rows.read("service")
+    rows.read_service()
     rows.read_route()
     rows.read("cabin")
     rows.read("fare_class")
@@ -27,6 +32,26 @@ def read_names(rows: Batch) -> None:
             f"Column {rows.layout.column(outermost.name)} is filled on the first row of each group only, as in a pivot "
             "table. Repeat the name on every row."
         )
+
+
+def ignore_subtotals(rows: Batch) -> None:
+    """A cabin called All or Total, beside the cabins that it adds up, would count their seats twice."""
+    totals = {}
+    for name in series.NAMES:
+        texts = rows.frame[name].unique()
+        is_airport = (texts == "ALL") & (name in ("origin", "destination"))
+        totals[name] = texts.filter(texts.str.contains(_SUBTOTAL) & ~is_airport).to_list()
+    is_total = {name: pl.col(name).is_in(texts).fill_null(False) for name, texts in totals.items() if texts}
+    sold, subtotals = pl.col("cumulative_sales").cast(pl.Int64), []
+    for name in is_total:
+        outer = series.NAMES[: series.NAMES.index(name)]
+        parts = sold.filter(~pl.any_horizontal(is_total.values())).sum().over(*outer, "departure_date", "days_before")
+        # Most of its figures show what the series is, since some of its parts may be in another block.
+        adds_up = pl.when(parts > 0).then(sold.is_between(parts, _WITH_UNLISTED * parts))
+        subtotals.append(is_total[name] & pl.col(f"adds_up_{name}").mean().over(series.NAMES).ge(0.5))
+        rows.frame = rows.frame.with_columns(adds_up.alias(f"adds_up_{name}"))
+    if subtotals:
+        rows.ignore(pl.any_horizontal(subtotals).fill_null(False), "subtotals")
 
 
 class SeriesNumbers:

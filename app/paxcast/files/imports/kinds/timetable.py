@@ -23,8 +23,13 @@ class Timetable(Importer):
     kind = Kind.TIMETABLE
 
     def _read(self, rows: Batch) -> pl.DataFrame:
-        for field in (*TIMETABLE.schema, "last_date", "weekdays"):
-            rows.read(field, "timetable_status" if field == "status" else field)
+        rows.read_service()
+        for field in (*TIMETABLE.schema, "last_date", "weekdays", "cancelled"):
+            if field != "service":
+                rows.read(field, "timetable_status" if field == "status" else field)
+        flagged = pl.col("cancelled").replace_strict({True: "cancelled", False: "scheduled"}, default=None)
+        status = pl.when("cancelled").then(flagged).otherwise(pl.coalesce("status", flagged))
+        rows.frame = rows.frame.with_columns(status=status)
         for field in TIMETABLE.required:
             rows.require(field)
         rows.validate(TIMETABLE)

@@ -14,10 +14,10 @@ from paxcast.data.validation import TRIPS
 from paxcast.files.imports.batch import Batch
 from paxcast.files.imports.fields import DISCOUNTS
 from paxcast.files.imports.findings import Findings
+from paxcast.files.imports.kinds.currencies import Currencies
 from paxcast.files.imports.kinds.importer import Importer
 from paxcast.files.imports.schemas import Kind, Options
 from paxcast.files.imports.spool import Spool
-from paxcast.files.imports.values import words
 from paxcast.platform import clock
 from paxcast.platform.errors import Invalid
 from paxcast_models.errors import Remedy
@@ -26,6 +26,8 @@ from paxcast_models.progress import Progress, silent
 _FARE, _TOTAL, _REFUNDED, _UNFLOWN = pl.col("fare"), pl.col("ticket_total"), pl.col("refunded"), pl.col("unflown")
 _IS_GUEST = pl.col("passenger_id").is_null()
 _IS_NO_TRIP = _REFUNDED | _UNFLOWN | _IS_GUEST
+_HAS_ONLY_TICKET = pl.col("ticket_number").is_not_null() & pl.col("trip_id").is_null()
+_OF_TRIP = ["passenger_id", "departure_date", "departure_time", "service", "origin", "destination"]
 _ROUNDING = 0.05  # of the fares of a ticket's coupons
 _COLUMNS = [*packing.SCHEMA, "refunded", "unflown", "ticket_number", "ticket_total", "row"]
 
@@ -36,8 +38,8 @@ class Trips(Importer):
     def __init__(self, options: Options, findings: Findings) -> None:
         super().__init__(options, findings)
         self._id_hashes: list[NDArray[np.uint64]] = []
-        self._currencies: set[str] = set()
-        self._has_totals = False
+        self._currencies = Currencies()
+        self._has_totals = self._has_refunded_tickets = False
         self._tally: Counter[str] = Counter()
 
     def _read(self, rows: Batch) -> pl.DataFrame:
@@ -45,11 +47,10 @@ class Trips(Importer):
         _read_details(rows)
         _read_fare(rows)
         rows.validate(TRIPS, excused=_IS_NO_TRIP)
-        frame = rows.finish()
-        trips = frame.lazy().remove(_IS_NO_TRIP)
-        self._currencies.update(
-            trips.select(pl.col("currency").append(pl.col("sign")).drop_nulls().unique()).collect().to_series()
-        )
+        rows.frame = rows.finish()
+        self._currencies.read(rows, unless=_IS_NO_TRIP)
+        frame = rows.frame
+        self._has_refunded_tickets |= frame.select((_REFUNDED & _HAS_ONLY_TICKET).any()).item()
         self._has_totals |= rows.has("ticket_total")
         self._id_hashes.append(frame["trip_id"].drop_nulls().hash().to_numpy())
         self._count_ids(frame)
@@ -57,7 +58,7 @@ class Trips(Importer):
 
     def store(self, conn: Connection, source: str, progress: Progress) -> Counter[str]:
         writer = service.Writer(conn, source)
-        if possible := self._possible_currencies():
+        if possible := self._currencies.possible():
             writer.require_currency(possible)
         for part in self._parts(progress):
             if self.preview:
@@ -68,7 +69,7 @@ class Trips(Importer):
         return writer.counts
 
     def frame(self) -> pl.DataFrame:
-        self._possible_currencies()
+        self._currencies.possible()
         schema = pl.Schema({**packing.SCHEMA, "refunded": pl.Boolean(), "row": pl.Int64()})
         parts = (part.with_columns(_REFUNDED | _UNFLOWN).select(*schema).cast(schema) for part in self._parts(silent))
         return pl.concat([schema.to_frame(), *parts]).drop_nulls("passenger_id").sort("row").drop("row")
@@ -78,6 +79,8 @@ class Trips(Importer):
         self._check_ids()
         if self._has_repeated_ids():
             self._regroup("trip_id", self._with_ids_once)
+        if self._has_refunded_tickets:
+            self._regroup("ticket_number", self._without_refunded_sales)
         if self._has_totals:
             self._regroup(
                 "ticket_number" if "ticket_number" in self._layout.fields else "passenger_id", self._with_totals_shared
@@ -120,6 +123,18 @@ class Trips(Importer):
             self._findings.advise(Remedy(advice, "map", f"{self._layout.column(field)}="))
         return pl.concat([part.remove(is_repeated), self._without(distinct, trip_id.is_duplicated(), field, reason)])
 
+    def _without_refunded_sales(self, part: pl.DataFrame) -> pl.DataFrame:
+        """A refund takes back the trips of its ticket that agree with all that it says."""
+        rows = part.filter(_HAS_ONLY_TICKET).select("ticket_number", "row", _REFUNDED, *_OF_TRIP)
+        # Anything but a long number may be a kind of ticket, or be used again, so it holds for one passenger only.
+        is_serial = pl.col("ticket_number").str.contains(r"\d{6}")
+        rows = rows.with_columns(holder=pl.when(is_serial).then(pl.lit("")).otherwise("passenger_id"))
+        refunds = rows.filter(_REFUNDED).drop("row").unique()
+        pairs = rows.remove(_REFUNDED).join(refunds, ["ticket_number", "holder"])
+        sales = pairs.filter((pl.col(name) == pl.col(f"{name}_right")).fill_null(True) for name in _OF_TRIP)
+        self._findings.ignore(sales["row"].n_unique(), "repeated or superseded rows")
+        return part.join(sales, "row", "anti", maintain_order="left")
+
     def _with_totals_shared(self, part: pl.DataFrame) -> pl.DataFrame:
         """Coupons share their ticket's total equally, or in proportion to their own fares if those exceed it."""
         if "ticket_number" not in self._layout.fields and "coupon_number" in self._layout.fields:
@@ -157,16 +172,6 @@ class Trips(Importer):
         self._findings.reject(part.filter(is_faulty).with_columns(column=column, value=value, reason=pl.lit(reason)))
         return part.remove(is_faulty)
 
-    def _possible_currencies(self) -> set[str]:
-        """What all of the file's codes and signs can stand for. Empty if it has none."""
-        meanings = [words.currencies_named(sign) or {sign} for sign in self._currencies]
-        if meanings and not set.intersection(*meanings):
-            raise Invalid(
-                f"The fares are in more than one currency ({', '.join(sorted(self._currencies)[:10])}), and cannot be "
-                "added up. Convert them to one currency."
-            )
-        return set.intersection(*meanings) if meanings else set()
-
     def _count_ids(self, frame: pl.DataFrame) -> None:
         ids = pl.col("passenger_id")
         long_ids = ids.filter(ids.str.len_bytes() > 16)
@@ -196,8 +201,11 @@ def _rounded(name: str) -> pl.Expr:
 
 def _read_identity(rows: Batch) -> None:
     rows.read_status()
+    rows.read("no_show")
     for field in ("passenger_id", "trip_id", "coupon_number"):
         rows.read(field)
+    if placeholders := rows.layout.placeholder_ids:
+        rows.frame = rows.frame.with_columns(pl.col("passenger_id").replace(placeholders, None))
     is_needed = rows.has("coupon_number") or rows.has("ticket_total")
     rows.read("ticket_number", excused=None if is_needed else pl.lit(True))
     rows.frame = rows.frame.with_columns(
@@ -205,7 +213,7 @@ def _read_identity(rows: Batch) -> None:
     )
     rows.read("departure_date", excused=_IS_GUEST)
     status, is_past = pl.col("status"), pl.col("departure_date") < clock.today()
-    is_unflown = status.is_in(["unsold", "no-show"]) | ((status == "open") & is_past)
+    is_unflown = status.is_in(["unsold", "no-show"]) | pl.col("no_show") | ((status == "open") & is_past)
     rows.frame = rows.frame.with_columns(unflown=is_unflown.fill_null(False) & ~_REFUNDED)
     rows.require("departure_date", unless=_IS_NO_TRIP)
     if rows.has("departure_time"):
@@ -237,6 +245,15 @@ def _read_details(rows: Batch) -> None:
 def _read_fare(rows: Batch) -> None:
     for field in ("fare", "ticket_total", "currency"):
         rows.read(field, excused=_IS_NO_TRIP)
-    rows.read("sign", source="fare" if rows.has("fare") else "ticket_total", excused=pl.lit(True))
+    if rows.has("refund_amount"):
+        rows.read("refund_amount", excused=_IS_NO_TRIP)
+        price, amount = (
+            pl.col("fare" if rows.has("fare") else "ticket_total"),
+            pl.col("refund_amount").abs().fill_null(0),
+        )
+        is_whole = ((amount > 0) & (amount >= price)).fill_null(False)
+        rows.frame = rows.frame.with_columns(
+            pl.when(is_whole).then(price).otherwise(price - amount), _REFUNDED | is_whole, _UNFLOWN & ~is_whole
+        )
     if not rows.has("ticket_total"):
         rows.require("fare", unless=_IS_NO_TRIP)

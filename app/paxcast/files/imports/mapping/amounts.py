@@ -1,4 +1,4 @@
-"""Whether a trip's fare is what was paid for that trip, and what its discount means."""
+"""Whether a fare is what was paid for one seat on one trip, and what its discount means."""
 
 import polars as pl
 
@@ -9,15 +9,19 @@ from paxcast.files.imports.mapping.layout import Layout
 from paxcast.files.imports.mapping.sample import MOST, Sample, share
 from paxcast.files.imports.schemas import Kind
 from paxcast.files.imports.wording import quoted
+from paxcast_models.errors import Remedy
 
 # Patterns for the words of a column's name.
 _PAID = r"^(?!.*(?:tax|fee|total)).*(?:paid|charged|bezahlt|pay[eé]\b|实付|实收)"
 _PRICE = r"fare|price|amount|amt|revenue|net|paid|charge|cost|value|final|preis|betrag|prix|montant|价|金额|票款"
 _NOT_A_FARE = r"tax|\bvat\b|fee|base|commission|surcharge|refund|discount|points|miles|税"
+_PER_SEAT = r"\b(?:unit|seat|per|each|avg|average)\b|单价"
 _PER_COUPON = r"coupon|cpn|segment|prorat|leg"
 
 
 def review(layout: Layout, sample: Sample) -> None:
+    if layout.kind == Kind.BOOKINGS and layout.is_guess("fare"):
+        _fare_is_one_seats(layout, sample)
     if layout.kind != Kind.TRIPS:
         return
     # An export has every field under its own name, and needs no second look.
@@ -27,8 +31,62 @@ def review(layout: Layout, sample: Sample) -> None:
     if layout.is_guess("fare") and not is_export:
         _fare_is_not_list_price(layout, sample)
         _fare_is_each_coupons_own(layout, sample)
+    if "ticket_total" in layout.positions and layout.fields.isdisjoint(["fare", "ticket_number", "coupon_number"]):
+        _totals_are_each_rows_own(layout, sample)
     for field in set(DISCOUNTS).intersection(layout.positions) if not is_export else ():
         _read_discounts(layout, sample, field)
+
+
+def _fare_is_one_seats(layout: Layout, sample: Sample) -> None:
+    """The price of a whole party grows in step with its size. That of a seat does not."""
+    at = layout.positions["fare"]
+    counts = [layout.positions["seats"]] if "seats" in layout.positions else layout.split_fields.get("seats")
+    if not counts or headers.says(layout.header[at], _PER_SEAT):
+        return
+    rows = pl.select(
+        seats=pl.sum_horizontal(sample.values(count, "seats").alias(str(count)) for count in counts),
+        fare=sample.values(at, "fare"),
+    )
+    logs = rows.filter(pl.col("seats") > 0, pl.col("fare") > 0).select(pl.all().log())
+    if logs["seats"].n_unique() > 1 and logs.select(pl.cov("seats", "fare") / pl.var("seats")).item() > 0.5:
+        layout.ask(
+            at,
+            "grows with the number of seats, so it may be the price of them all",
+            layout.remedy("If it is, say so", at, "party_fare"),
+            layout.remedy("If it is the price of one seat, say so", at, "fare"),
+        )
+
+
+def _references(layout: Layout, sample: Sample) -> list[int]:
+    """The unused columns that may say which rows make a ticket."""
+    return [
+        at
+        for at in (*layout.leftovers, *layout.left_out)
+        if headers.says(layout.header[at], hints.BOOKING) and _is_reference(layout, sample, at)
+    ]
+
+
+def _is_reference(layout: Layout, sample: Sample, at: int) -> bool:
+    is_named_so = not headers.says(layout.header[at], f"{_PRICE}|type|class|date|status")
+    return is_named_so and sample.matches(at, r"^(?:\S{3,}|\S?\d+)$")
+
+
+def _totals_are_each_rows_own(layout: Layout, sample: Sample) -> None:
+    """With no ticket numbers, nothing says which rows share a total."""
+    at, references = layout.positions["ticket_total"], _references(layout, sample)
+    owners = references[:1] or [
+        layout.positions[field] for field in ("passenger_id", "booking_date") if field in layout.positions
+    ]
+    is_repeated = sample.group(at, *owners).filter(sample.values(at, "fare") > 0).is_duplicated()
+    if share(is_repeated) > (0 if references else 1 - MOST):
+        advice = "If it is, say which rows make a ticket"
+        layout.ask(
+            at,
+            "is repeated on several rows, so it may be one total for them all",
+            *[layout.remedy(advice, other, "ticket_number") for other in references]
+            or [Remedy("If it is, add a column of ticket or coupon numbers")],
+            layout.remedy("If it is each row's own, say so", at, "fare"),
+        )
 
 
 def _other_prices(layout: Layout, sample: Sample) -> dict[int, pl.Series]:
@@ -63,17 +121,13 @@ def _fare_is_each_coupons_own(layout: Layout, sample: Sample) -> None:
     at, positions = layout.positions["fare"], layout.positions
     if "ticket_total" in positions or "passenger_id" not in positions or headers.says(layout.header[at], _PER_COUPON):
         return
-    references = [
-        other for other in (*layout.leftovers, *layout.left_out) if headers.says(layout.header[other], hints.BOOKING)
-    ]
-    references = [positions["ticket_number"]] if "ticket_number" in positions else references
+    references = [positions["ticket_number"]] if "ticket_number" in positions else _references(layout, sample)
     tickets = {
         other: pl.select(
             pl.when(sample.text(other).is_not_null()).then(sample.group(positions["passenger_id"], other))
         ).to_series()
         for other in references
-        if sample.matches(other, r"^\S{3,}$")
-        and not headers.says(layout.header[other], f"{_PRICE}|type|class|date|status")
+        if _is_reference(layout, sample, other)
     }
     if "coupon_number" in positions and "ticket_number" not in positions:  # each first coupon starts a ticket
         tickets = {

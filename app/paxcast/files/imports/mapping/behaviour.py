@@ -12,6 +12,7 @@ from paxcast_models.errors import Remedy
 
 _MOST_SEATS = 3000  # no train or aircraft has more
 _CHEAPEST_SEAT = 5  # in any currency
+_PLACEHOLDER_ID = r"^(?:0+|-1|9{5,})$"
 _LONGEST_FLIGHT, _END_OF_NIGHT = time(18), time(5)
 
 
@@ -26,6 +27,10 @@ def review(layout: Layout, sample: Sample, reading: Reading) -> None:
     for field, tests in checks.items():
         for test in tests if layout.is_guess(field) else ():
             test(layout, sample, layout.positions[field])
+    if "days_before" in layout.positions:
+        _find_negative_days(layout, sample, layout.positions["days_before"])
+    if "passenger_id" in layout.positions and layout.kind == Kind.TRIPS:
+        _find_placeholder_ids(layout, sample, layout.positions["passenger_id"])
     if "status" in layout.positions and layout.kind != Kind.TIMETABLE:
         _find_status_dates(layout, sample)
         if "c" not in translations(reading.status):
@@ -114,7 +119,8 @@ def _seats_are_each_rows_own(layout: Layout, sample: Sample, at: int) -> None:
         return
     # Under the field's own name, a party or two that are alike by chance are no reason to ask.
     is_repeated = share(alike["len"] % alike["seats"] == 0) >= MOST and alike.height > 2 * layout.has_own_name("seats")
-    for reference in (*layout.leftovers, *layout.left_out):
+    tickets = [layout.positions["ticket_number"]] if "ticket_number" in layout.positions else []
+    for reference in (*layout.leftovers, *layout.left_out, *tickets):
         booked = parties(reference)
         is_repeated |= sample.determines(reference, at) and share(booked["len"] == booked["seats"]) > 0.5
     if is_repeated:
@@ -188,6 +194,34 @@ def _times_are_not_durations(layout: Layout, sample: Sample, at: int) -> None:
             layout.remedy("If it is, leave it out", at),
             layout.remedy("If it is the time of departure, say so", at, "departure_time"),
         )
+
+
+def _find_negative_days(layout: Layout, sample: Sample, at: int) -> None:
+    """Some systems count up to the departure: -3, -2, -1, 0. Days after it would show no more sales."""
+    days = sample.values(at, "days_before")
+    if (days > 0).any() or days.filter(days < 0).n_unique() < 2:
+        return
+    if "cumulative_sales" in layout.positions:
+        sold = sample.values(layout.positions["cumulative_sales"], "cumulative_sales")
+        rows = pl.DataFrame({"curve": _group(layout, sample, "departure_date"), "day": days, "sold": sold})
+        steps = rows.sort("day").select(pl.col("sold").diff().over("curve")).to_series()
+        if steps.count() and steps.sum() <= 0:
+            return
+    layout.parsers["days_before"] = "negative_days"
+
+
+def _find_placeholder_ids(layout: Layout, sample: Sample, at: int) -> None:
+    """An id such as 0 is a person only among ids that are numbered from there, and if it travels no more than they."""
+    ids = sample.values(at, "passenger_id").drop_nulls().alias("id")
+    is_suspect = pl.col("id").str.contains(_PLACEHOLDER_ID)
+    if not ids.str.contains(_PLACEHOLDER_ID).any():
+        return
+    counts, number = ids.value_counts(), pl.col("id").cast(pl.Int64, strict=False)
+    others = counts.remove(is_suspect)
+    for suspect, trips in counts.filter(is_suspect).iter_rows() if others.height else ():
+        has_neighbours = others.select(((number - float(suspect)).abs() < 1000).any()).item()
+        if not has_neighbours or (trips > 3 * others["count"]).all():
+            layout.placeholder_ids.append(suspect)
 
 
 def _find_status_dates(layout: Layout, sample: Sample) -> None:

@@ -27,6 +27,10 @@ COUNT = (
     r"adults|party|demand|\bqty\b|quantity|volume|\bcount\b|\bcnt\b|\bsold\b|^cum|^(?:num|no of|number of) "
     r"|人数|张数|售票量|销量"
 )
+TRAVELLERS = r"\b(?:adults?|adt|child|children|chd|kids|youths?|seniors?|students?|erwachsene|kinder)\b|成人|儿童"
+CARRIER = r"carrier|airline|operator|\b(?:cxr|toc)\b|航空公司|航司|承运人"
+WEEKDAYS = r"\b(?:runs?|running|days|operat(?:es|ing|ion)|freq\w*)\b"
+TRANSACTION = r"transaction|\b(?:txn|trnc)\b|交易类型|售退"
 BOOKING = r"ticket|tkt|\bdoc|pnr|locator|\border|^booking(?: ref| id| n|$)|reservation (?:id|n)|票号|订单"
 ANY_DATE = "^(?:date|datum|fecha|日期)$"
 OTHER_DATE = r"arriv|return|birth|issue|ticket|pa[iy]|load|updat|extract|export|creat|status|到达"

@@ -21,11 +21,12 @@ class Layout:
     header: Header = ()
     positions: dict[str, int] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)
-    split_fields: dict[str, list[int]] = field(default_factory=dict)  # year, month and day, or the seven weekdays
+    split_fields: dict[str, list[int]] = field(default_factory=dict)  # a date's parts, weekdays, or kinds of seats
     days: dict[int, str] = field(default_factory=dict)
     day_field: str = ""  # what those names are: "days_before" or "snapshot_date"
     mapped: set[str] = field(default_factory=set)  # the fields that the user chose
     left_out: set[int] = field(default_factory=set)  # by the user
+    placeholder_ids: list[str] = field(default_factory=list)  # they stand for no passenger
     parsers: dict[str, str] = field(default_factory=dict)  # for the fields whose values call for another than their own
     has_status_dates: bool = False  # the dates of cancellation are those of any status
     questions: dict[int, tuple[str, list[Remedy]]] = field(default_factory=dict)  # by column

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from paxcast.data.sales.series import NAMES
+from paxcast.files.imports.fields import PRICES
 from paxcast.files.imports.mapping import headers, hints
 from paxcast.files.imports.mapping.layout import Layout
 from paxcast.files.imports.mapping.sample import MOST, Sample, share
@@ -143,10 +144,12 @@ def _status(column: _Leftover) -> str | None:
 
 
 def _cancellation(column: _Leftover) -> str | None:
-    if not column.lacks("cancelled_date", "status", "refunded"):
+    if not column.lacks("cancelled_date", "status", "refunded", "refund_amount"):
         return None
     is_log = column.layout.kind == Kind.BOOKINGS
     if column.says(hints.CANCELLATION):
+        if not is_log and column.sample.fit(column.at, "refunded") < 1 and column.reads_as("fare"):
+            return "refund_amount"
         return "cancelled_date" if is_log and not column.reads_as("closed") else "refunded"
     is_late = is_log and column.filled < MOST and column.follows("booking_date")
     return "cancelled_date" if is_late and not column.says(hints.OTHER_DATE) else None
@@ -162,10 +165,17 @@ def _later_date(column: _Leftover) -> str | None:
 
 def _count(column: _Leftover) -> str | None:
     field = "seats" if column.layout.kind == Kind.BOOKINGS else "capacity"
-    if not column.lacks(field) or not column.matches(r"^-?\d{1,4}\b") or not column.reads_as("seats"):
+    is_rest_of_party = column.says(hints.TRAVELLERS) and headers.says(column.layout.column(field), hints.TRAVELLERS)
+    if (
+        not (column.lacks(field) or is_rest_of_party)
+        or not column.matches(r"^-?\d{1,4}\b")
+        or not column.reads_as("seats")
+    ):
         return None
     numbers = column.sample.values(column.at, "seats")
-    if column.says(hints.COUNT):
+    if column.says(hints.TRAVELLERS) and not column.says("^adults?$") and field == "seats":
+        return field if (numbers > 0).any() else None
+    if column.says(hints.COUNT) or is_rest_of_party:
         return field if (numbers != 1).any() else None
     may_count = hints.may_count_seats(column.layout.header[column.at])
     return field if (numbers > 1).any() and column.filled >= 0.5 and may_count else None
@@ -181,16 +191,26 @@ def _person(column: _Leftover) -> str | None:
 
 
 def _currency(column: _Leftover) -> str | None:
-    if not column.lacks("currency") or not column.matches("^[A-Z]{3}$") or column.variety < 2:
+    if not column.lacks("currency") or column.lacks(*PRICES) or not column.matches("^[A-Z]{3}$") or column.variety < 2:
         return None
     return "currency" if all(map(words.currencies_named, column.sample.distinct(column.at))) else None
+
+
+def _closure(column: _Leftover) -> str | None:
+    is_state = column.lacks("closed") and not column.layout.days and column.matches("(?i)^(?:open|closed)$")
+    return "closed" if is_state and column.sample.distinct_values(column.at, "closed").any() else None
 
 
 def _timetable(column: _Leftover) -> str | None:
     is_cancelled = column.sample.distinct_values(column.at, "timetable_status") == "cancelled"
     looks = {
         "last_date": not column.says(hints.OTHER_DATE) and column.follows("departure_date"),
-        "weekdays": not column.lacks("last_date") and column.reads_as("weekdays"),
+        "weekdays": not column.lacks("last_date")
+        and (
+            column.reads_as("weekdays")
+            or (column.says(hints.WEEKDAYS) and column.filled and not column.says(hints.CARRIER))
+        ),
+        "cancelled": column.says(hints.CANCELLATION) and column.reads_as("cancelled"),
         "status": column.says(hints.CANCELLATION) or is_cancelled.any(),
         "cabin": column.is_cabins,
     }
@@ -198,8 +218,8 @@ def _timetable(column: _Leftover) -> str | None:
 
 
 _TESTS: dict[Kind, list[Callable[[_Leftover], str | None]]] = {
-    Kind.SALES: [_series, _later_date],
-    Kind.BOOKINGS: [_status, _cancellation, _series, _count, _later_date],
+    Kind.SALES: [_closure, _currency, _series, _later_date],
+    Kind.BOOKINGS: [_status, _cancellation, _currency, _series, _count, _later_date],
     Kind.TRIPS: [_status, _cancellation, _person, _currency, _later_date],
     Kind.TIMETABLE: [_timetable, _count],
     Kind.FEATURES: [],

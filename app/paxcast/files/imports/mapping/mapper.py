@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from paxcast.files.imports.fields import DISCOUNTS, FIELDS, REQUIRED
+from paxcast.files.imports.fields import DISCOUNTS, FIELDS, PRICES, REQUIRED
 from paxcast.files.imports.formats.blocks import Header, HeaderScore
-from paxcast.files.imports.mapping import amounts, behaviour, headers, hints, leftovers, rivals
+from paxcast.files.imports.mapping import amounts, behaviour, headers, hints, leftovers, rivals, services
 from paxcast.files.imports.mapping.layout import Layout
 from paxcast.files.imports.mapping.sample import MOST, Sample
 from paxcast.files.imports.schemas import Kind, Reading, pairs
@@ -25,6 +25,8 @@ _GIVEN_BY = {
     "snapshot_date": {"days_before"},
     "days_before": {"snapshot_date", "booking_date"},
     "seats_left": {"capacity"},
+    "fare": {"party_fare"},
+    "party_fare": {"fare"},
     "earlier_spend": {"spend"},
 } | {field: set(DISCOUNTS) for field in DISCOUNTS}
 
@@ -69,6 +71,7 @@ class Mapper:
                 sample.keep_dated(layout.positions["departure_date"])
             amounts.review(layout, sample)
             behaviour.review(layout, sample, self._reading)
+            services.review(layout, sample)
             leftovers.review(layout, sample)
         return layout
 
@@ -91,15 +94,20 @@ class Mapper:
                 if target == "cumulative_sales" and _is_day_among_others(position, layout.header):
                     layout.mapped.add(target)  # it vouches for all of a wide table's days
                     continue
-                free.pop(position, None)
+                if target != "departure_time":  # a timestamp gives the date too
+                    free.pop(position, None)
                 if not target:
                     layout.left_out.add(position)
                 elif target not in self._fields:
                     free[position] = target
                 elif layout.positions.setdefault(target, position) == position:
                     layout.mapped.add(target)
+                elif target == "seats":
+                    layout.split_fields.setdefault(target, [layout.positions[target]]).append(position)
                 else:
                     rivals.ask_which(layout, target, layout.positions[target], position)
+        if "seats" in layout.split_fields:
+            del layout.positions["seats"]
 
     def _recognise(self, layout: Layout, free: dict[int, str], sample: Sample | None) -> None:
         candidates, split_fields = headers.candidates(self._kind, free), headers.split_fields(self._kind, free)
@@ -109,7 +117,7 @@ class Mapper:
             found = [candidate for candidate in candidates.get(field, ()) if candidate.position in free]
             if field == "fare" and layout.fields & {"ticket_number", "ticket_total"}:
                 found = [candidate for candidate in found if candidate.position not in totals]
-            if field in layout.positions or _is_needless(field, layout):
+            if field in layout.positions or field in layout.split_fields or _is_needless(field, layout):
                 continue
             if field in self._constants:
                 found = [candidate for candidate in found if not (candidate.vagueness and field.endswith("_date"))]
@@ -143,6 +151,8 @@ def fitting_kinds(header: Header) -> list[Kind]:
 
 
 def _is_needless(field: str, layout: Layout) -> bool:
+    if field == "currency" and layout.kind != Kind.TRIPS:
+        return layout.fields.isdisjoint(PRICES)
     if field == "ticket_total" and "ticket_number" not in layout.fields:
         return "fare" in layout.fields
     return not _GIVEN_BY.get(field, set()).isdisjoint(layout.positions if field == "route" else layout.fields)

@@ -50,7 +50,11 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
     count = Parser(pl.Int32, _figure(numbers.count), "decimal", _digits, is_neutral=True)
     money = Parser(pl.Float64, _figure(numbers.money), "decimal", _plain_amount)
     share = Parser(pl.Float64, _figure(numbers.share), "decimal", _plain_amount)
+    flag = Parser(pl.Boolean, _figure(lambda text, _: words.flag(text)))
     return {
+        **dict.fromkeys(["no_show", "cancelled"], flag),
+        **dict.fromkeys(["party_fare", "refund_amount"], money),
+        "carrier": name,
         **dict.fromkeys(["service", "origin", "destination", "route", "cabin", "fare_class", "continues"], name),
         **dict.fromkeys(["passenger_id", "trip_id", "ticket_number"], identifier),
         **dict.fromkeys(["departure_date", "snapshot_date", "last_date", "as_of"], day),
@@ -66,6 +70,7 @@ def by_field(cabins: Mapping[str, str], statuses: Mapping[str, str]) -> dict[str
         "weekdays": Parser(pl.String, lambda text, _: timetables.weekdays(text)),
         "stops": Parser(pl.String, lambda text, _: timetables.stops(text)),
         "timetable_status": Parser(pl.String, _figure(lambda text, _: timetables.status(text))),
+        "negative_days": Parser(pl.Int32, _figure(lambda text, mark: -numbers.days(text, mark)), "decimal"),
         "percentage": Parser(pl.Float64, _figure(numbers.percentage), "decimal"),
         "birth_year": Parser(pl.Int16, _figure(lambda text, _: dates.birth_year(text))),
         "currency": Parser(pl.String, _figure(lambda text, _: words.currency(text))),

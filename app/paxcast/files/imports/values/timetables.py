@@ -24,14 +24,21 @@ _DAYS = {
     if name[:length] != "di"  # Dienstag or dimanche
 } | {"di": "2", "weekdays": "12345", "weekend": "67", "weekends": "67"}
 _EVERY_DAY = {"daily", "all", "every day", "täglich", "每天", "每日"}
+_BRITISH_DAYS = {"M": "1", "T": "2", "W": "3", "Th": "4", "F": "5", "S": "6", "Su": "7"}
+_BRITISH_DAY = "Th|Su|[MTWFS]"
 _RUNS = "scheduled operating operates operated running runs active planned confirmed ok geplant 正常 开行 执行"
 _DOES_NOT_RUN = "cancelled canceled cancel cnl cxl withdrawn suspended ausfall annulé supprimé 取消 停运"
 
 
 def weekdays(text: str) -> str | None:
-    """ISO day numbers, from such as 1.3.5.., 1-5, X67, 1111100, MTWTF-- or Mon-Fri."""
+    """ISO day numbers, from such as 1.3.5.., 1-5, X67, 1111100, MTWTF--, SX or Mon-Fri."""
     if (written := words.name(text)) is None:
         return None
+    if written == "SO":
+        raise Unreadable("may be Saturdays only or Sonntag; write Sat or Sun")
+    if re.fullmatch(f"(?:{_BRITISH_DAY})+[OX]", written):  # those days only, or Monday to Saturday except them
+        named = {_BRITISH_DAYS[day] for day in re.findall(_BRITISH_DAY, written)}
+        return "".join(sorted(named if written.endswith("O") else set(_WEEK[:6]) - named)) or _no_days()
     written = fold(written)
     if written in _EVERY_DAY:
         return _WEEK
