@@ -40,10 +40,6 @@ class LegDemand:
         density = np.exp(-0.5 * (gap / self.deviation) ** 2) / np.sqrt(2 * np.pi)
         return np.asarray(gap * self.chance_above(seats) + self.deviation * density)
 
-    def share_beyond(self, seats: np.ndarray) -> np.ndarray:
-        """The share of each journey's demand that its busiest leg has no `seats` for."""
-        return masked.first_known(self.legs.busiest(masked.ratio(self.excess(seats), self.mean)).clip(0, 1), 0.0)
-
     def unblocked(self, to_come: np.ndarray, seats: np.ndarray) -> "LegDemand":
         """Less the part of the journeys' demand `to_come` that a tighter leg has no `seats` for."""
         legs, taken = self.legs, np.fmin(masked.ratio(seats, self.mean), 1)

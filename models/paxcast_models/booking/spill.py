@@ -49,9 +49,8 @@ class SpillModel:
         to_come = uncensored + masked.first_known(_censored_share(features) * (demand.mean - uncensored), 0.0)
         error = np.hypot(cases.size_error * to_come, OWN_ERROR * cases.restored(features.scale))
         on_legs = LegDemand.of(legs, demand, to_come, error)
-        lost = masked.first_known(demand.lost, 0.0)
-        unsold = _netted(lost + masked.first_known(to_come - (mean - cases.sold), 0.0), cases)
-        turned_away = np.fmax(unsold, lost + to_come * on_legs.share_beyond(seats.left))
+        unsold = masked.first_known(to_come - (mean - cases.sold), 0.0)
+        turned_away = _netted(masked.first_known(demand.lost, 0.0) + unsold, cases)
 
         # `auto` holds back near capacity, and the model of demand knows no holidays: either can miss a sell-out.
         on_legs = replace(on_legs, mean=np.maximum(on_legs.mean, legs.total(demand.mean)))
