@@ -61,12 +61,14 @@ def test_a_series_that_always_sells_out_shows_its_demand_and_more_seats_sell_it(
     assert doubled["unconstrained_demand"].to_list() == pytest.approx(usual["unconstrained_demand"].to_list(), rel=0.03)
 
 
-def test_unconstrained_demand_is_the_same_whether_the_seats_just_suffice_or_abound():
-    demand = np.random.default_rng(0).poisson(130 / LEADS, (1, 60, LEADS))
-    seats, found = np.full((1, 60, 1), 90), []
-    for capacity in (130, 260):
-        seats[:, -5:] = capacity
-        found.append(live(market_of(demand, seats)).tail(5)["unconstrained_demand"].to_list())
+def test_a_class_has_the_same_unconstrained_demand_whether_its_cabins_seats_just_suffice_or_abound():
+    demand = np.random.default_rng(0).poisson(np.array([110, 20])[:, None, None] / LEADS, (2, 60, LEADS))
+    seats, found = np.full((2, 60, 1), 260), []
+    for offered in (135, 260):
+        seats[:, -5:] = offered
+        curves = market_of(demand, seats)
+        curves.members = [Series(n, "market", fare_class=str(n), inventory="train") for n in range(2)]
+        found.append(live(curves).filter(series_id=1).tail(5)["unconstrained_demand"].to_list())
     assert found[0] == pytest.approx(found[1], rel=0.005)
 
 
