@@ -18,7 +18,7 @@ import polars as pl
 from paxcast.entry.job_kinds import KINDS
 from paxcast.platform.registry.service import FORMAT_VERSION
 from paxcast.platform.store.database import open_database
-from paxcast_models.simulation import simulate_sales, simulate_trips
+from paxcast_models.simulation import simulate_sales, simulate_trains, simulate_trips
 from tests.conftest import admin_client, copy_store, new_database, run_job, run_queued
 
 ECONOMY = {"service": "SIM101", "cabin": "economy"}
@@ -35,6 +35,13 @@ CHANGES = [
     ("POST", "/v1/overrides", ECONOMY | {"departure_date": "2025-07-04", "override": 250, "reason": "A cup final"}),
     ("PUT", "/v1/admin/schedules", {"cron": "30 2 * * 1", "settings": {"kind": "forecasts"}}),
 ]
+LATER_CHANGES = [
+    ("POST", "/v1/timetable", [{"service": "SIM201", "departure_date": "2025-07-05", "status": "cancelled"}]),
+    ("POST", "/v1/campaigns", {"name": "spring", "top": 20, "control_share": 0.2}),
+    ("POST", "/v1/opt-outs", {"passenger_ids": ["SIM00000002"]}),
+    ("DELETE", "/v1/passengers/SIM00000001", None),
+]
+EXPORTS = "/v1/sales", "/v1/trips", "/v1/timetable", "/v1/features", "/v1/campaigns/spring/export"
 PASSENGERS = {"passenger_ids": [f"SIM{number:08}" for number in range(1, 41)]}
 CRM_ROW = {"passengers": [{"passenger_id": "x", "days_since_last_trip": 20, "trips": 1, "spend": 700}]}
 QUESTIONS = [
@@ -44,6 +51,7 @@ QUESTIONS = [
             *("forecasts", "forecasts?method=model-2&level=0.9&limit=5", "forecasts/correlations", "prospects?limit=5"),
             *("series", "passengers/SIM00000002", "calendar", "imports", "imports/profiles", "lenders", "overrides"),
             *("models", "models/1/report", "backtests", "admin/keys", "admin/schedules", "admin/audit-log"),
+            "campaigns",
         )
     ),
     ("POST", "/v1/passengers/classify", PASSENGERS),
@@ -57,13 +65,18 @@ def fill(db, http):
     """Returns the secret of a stored admin key."""
     sales = simulate_sales(series=2, days=400, lead=14)
     trips = simulate_trips(passengers=1200, days=500).with_columns(trip_id=pl.format("T{}", pl.row_index()))
-    for route, frame in {"/v1/sales": sales, "/v1/trips": trips}.items():
-        http.post(route, content=frame.write_csv(), headers={"Content-Type": "text/csv"}).raise_for_status()
+    trains = simulate_trains(1, 40, stops=3, fare_classes=2, lead=7)
+    members = pl.DataFrame([CRM_ROW["passengers"][0] | {"as_of": "2025-06-30"}])
+    imports = [("sales", sales), ("trips", trips), ("timetable", trains.timetable), ("sales", trains.sales)]
+    for route, frame in [*imports, ("features", members)]:
+        http.post(f"/v1/{route}", content=frame.write_csv(), headers={"Content-Type": "text/csv"}).raise_for_status()
     for method, route, body in CHANGES:
         answer = http.request(method, route, json=body)
         assert answer.is_success, answer.text
         assert [job.reason for job in run_queued(db) if job.reason] == []
     http.post("/v1/admin/models/3/activate").raise_for_status()
+    for method, route, body in LATER_CHANGES:
+        http.request(method, route, json=body).raise_for_status()
     for settings in [kind.settings() for kind in KINDS.values() if kind.is_due]:
         assert run_job(db, settings).reason is None
     alert = http.get("/v1/alerts").json()["results"][0]
@@ -80,7 +93,7 @@ def record(folder, scratch):
         with new_database(scratch) as postgres:
             copy_store(url, postgres)
             dump = subprocess.check_output(["pg_dump", "--inserts", "--no-owner", "--no-privileges", postgres])
-        exports = {route: http.get(route).text for route in ("/v1/sales", "/v1/trips")}
+        exports = {route: http.get(route).raise_for_status().text for route in EXPORTS}
         answers = [[*asked, http.request(*asked[:2], json=asked[2]).raise_for_status().json()] for asked in QUESTIONS]
     files = {
         "sqlite.db": (scratch / "compact.db").read_bytes(),

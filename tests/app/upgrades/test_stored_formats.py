@@ -29,16 +29,14 @@ def database_url(tmp_path):
 
 
 # What a model works out may improve with a release. All else in an answer was stored, or follows from it.
-FORECAST_FIELDS = {"forecast", "low", "high", "mean", "sell_out_probability", "unconstrained_demand", "note"}
+FORECAST_FIELDS = {
+    *("forecast", "low", "high", "mean", "note", "active_version"),
+    *("revenue_forecast", "revenue_low", "revenue_high", "revenue_mean"),
+    *("load_factor", "sell_out_probability", "unconstrained_demand", "turned_away"),
+}
 SCORE_FIELDS = {
-    "probability",
-    "potential_high_value",
-    "reasons",
-    "reason",
-    "scored_on",
-    "segment",
-    "threshold",
-    "notes",
+    *("probability", "lapse_probability", "expected_spend", "potential_high_value", "segment"),
+    *("reasons", "reason", "scored_on", "threshold", "notes"),
 }
 ESTIMATED = {
     "/v1/forecasts": FORECAST_FIELDS,
@@ -147,3 +145,7 @@ def test_a_model_whose_data_is_gone_stops_serving_and_says_why(database_url):
         versions = http.get("/v1/models", params={"kind": "passengers"}).json()["results"]
     assert not any(version["active"] for version in versions)
     assert "could not be refitted" in versions[0]["held_back"]
+
+
+def test_the_present_format_has_its_fixture():
+    assert list(range(1, FORMAT_VERSION + 1)) == VERSIONS
