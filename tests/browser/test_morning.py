@@ -59,6 +59,7 @@ def test_from_an_empty_database_to_an_override_and_a_list_of_prospects(window, a
     page.locator(".month a").nth(2).click()
     expect(page.get_by_role("heading", name="2 departures")).to_be_visible()
     page.get_by_role("link", name=STATION).first.click()
+    expect(page.get_by_label("Final sales you expect")).to_be_visible()
     figure = int(page.locator(".tile.info strong").inner_text()) + 1  # near the forecast, so that nothing is asked
     page.get_by_label("Final sales you expect").focus()
     for typed, key in [(str(figure), "Tab"), ("Cup final", "Enter")]:

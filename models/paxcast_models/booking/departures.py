@@ -44,7 +44,7 @@ class Listings:
     def at(self, departure: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each departure was listed at its `origin`, and whether as cancelled."""
         latest = pair_key(self.departure, self.known_from).searchsorted(pair_key(departure, origin), "right") - 1
-        listed = np.append(self.departure, NONE)[latest] == departure
+        listed = np.append(self.departure.astype(np.int64), NONE)[latest] == departure
         return listed, listed & np.append(self.cancelled, False)[latest]
 
 

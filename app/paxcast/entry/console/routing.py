@@ -42,6 +42,8 @@ class OutOfDate(Forbidden):
 class OpenRoute(GuardedRoute):
     """A page that needs no session."""
 
+    keyless = True
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
@@ -73,6 +75,8 @@ class OpenRoute(GuardedRoute):
 
 
 class SessionRoute(OpenRoute):
+    keyless = False
+
     async def admit(self, request: Request) -> None:
         await super().admit(request)
         gate: Gate = request.app.state.gate

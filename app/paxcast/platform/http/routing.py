@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 
-from paxcast.platform import audit
 from paxcast.platform.auth import keys
 from paxcast.platform.auth.gate import Gate
 from paxcast.platform.auth.schemas import Role
@@ -39,6 +38,7 @@ def guard(role: Role | None = None, max_bytes: int | None = None) -> dict[str, A
 class GuardedRoute(APIRoute):
     role: Role
     max_bytes: int
+    keyless = False  # whether `admit` lets anybody in
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         usual = Role.ADMIN if "/admin/" in self.path else Role.READ if self.methods == {"GET"} else Role.WRITE
@@ -53,7 +53,7 @@ class GuardedRoute(APIRoute):
             lane = capacity.exports if is_export else capacity.reads if self.role == Role.READ else capacity.changes
             with faults.explained(), SpooledTemporaryFile(bodies.SMALL) as body:
                 await self.admit(request)
-                size = await bodies.receive(request, body, self.max_bytes, keyless=audit.actor.get(None) is None)
+                size = await bodies.receive(request, body, self.max_bytes, keyless=self.keyless)
                 awaited: dict[Hashable, object] = {}
                 costly.awaited.set(awaited)
                 while True:

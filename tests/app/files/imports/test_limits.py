@@ -62,7 +62,7 @@ def test_a_file_that_aborts_its_native_reader_is_only_refused(store):
 
 
 def test_deep_json_is_refused(store):
-    assert "nested too deeply" in str(store.refusal("trips", b'[{"fare":' + b"[" * 100_000))
+    assert "nested too deeply" in str(store.refusal("trips", b'[{"fare":' + b"[" * 5_000_000))
 
 
 def test_a_refusal_lists_a_bounded_number_of_faults(store):
