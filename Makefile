@@ -4,6 +4,7 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked
 BENCH := $(RUN) --group bench python
 POSTGRES := .ci/with-postgres
+PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(TESTS)
 
 # `make bench DATA=folder` measures on the public sets of docs/datasets.md. Without a folder the data is simulated.
 DATA ?= $(PAXCAST_BENCH_DATA)
@@ -15,10 +16,10 @@ demo: $(UV)
 	$(RUN) --no-dev paxcast demo
 
 test: $(UV)
-	$(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(PYTEST)
 
 test-postgres: $(UV)
-	$(POSTGRES) $(RUN) pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(POSTGRES) $(PYTEST)
 
 lint: $(UV)
 	$(RUN) ruff check
@@ -50,7 +51,7 @@ bench-speed: $(UV)
 	$(POSTGRES) $(BENCH) benchmarks/console_speed.py $(SIZE)
 
 bench-scale: $(UV)
-	$(POSTGRES) $(BENCH) benchmarks/scale.py
+	$(POSTGRES) $(BENCH) benchmarks/scale.py --series 10000 --passengers 3100000
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 from pydantic import BaseModel
+from threadpoolctl import threadpool_limits
 
 from paxcast.data.calendars.schemas import CountryChoice
 from paxcast.files.imports import frames as imports
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Frame = TypeVar("Frame", bound="pl.DataFrame | pd.DataFrame")
+
+_ONE_THREAD = {"limits": 1, "user_api": "blas"}  # as in the service, since a sum's last digit depends on the threads
 
 
 def forecast(
@@ -56,7 +59,10 @@ def forecast(
     ([1, 2, 3], True)
     """
     wanted, reading = _split(options | {"as_of": as_of, "method": method, "level": level}, ForecastFilter)
-    return _like(sales, revenue.forecast(_sales(sales, reading), _timetable(timetable), _calendar(country), **wanted))
+    with threadpool_limits(**_ONE_THREAD):
+        return _like(
+            sales, revenue.forecast(_sales(sales, reading), _timetable(timetable), _calendar(country), **wanted)
+        )
 
 
 def backtest(
@@ -89,7 +95,10 @@ def backtest(
     """
     lists = {"horizons": _listed(horizons), "methods": _listed(methods)}
     wanted, reading = _split(options | lists | {"level": level}, BacktestSettings)
-    return _like(sales, revenue.backtest(_sales(sales, reading), _timetable(timetable), _calendar(country), **wanted))
+    with threadpool_limits(**_ONE_THREAD):
+        return _like(
+            sales, revenue.backtest(_sales(sales, reading), _timetable(timetable), _calendar(country), **wanted)
+        )
 
 
 def classify(
@@ -124,7 +133,8 @@ def classify(
     given = options | {"country": country, "as_of": as_of, "window_days": window_days}
     training, reading = _split(given, PassengerTraining)
     asked, flagging = validated(PassengerTraining, training), validated(Flagging, {"threshold": threshold, "top": top})
-    return _like(trips, loyalty.classify(imports.read(Kind.TRIPS, trips, reading), asked, flagging))
+    with threadpool_limits(**_ONE_THREAD):
+        return _like(trips, loyalty.classify(imports.read(Kind.TRIPS, trips, reading), asked, flagging))
 
 
 def _split(options: Mapping[str, object], question: type[BaseModel]) -> tuple[dict[str, object], Options]:

@@ -24,7 +24,7 @@ def register(change: Change, names: pl.DataFrame) -> pl.Series:
     new = spelt.join(unsold, on="key", how="anti", maintain_order="left")
     bulk.insert(conn, tables.series, new.with_columns(revision=pl.lit(change.revision, pl.Int64)))
     known = read_rows(conn, tables.series, keyed.select("key"))
-    return keyed["key"].replace_strict(known["key"], known["id"], return_dtype=pl.Int64)
+    return keyed["key"].replace_strict(known["key"], known["id"], return_dtype=pl.Int64).cast(pl.Int64)  # if empty too
 
 
 def as_stored(conn: sa.Connection, names: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:

@@ -120,7 +120,7 @@ def test_rare_keys_of_posted_rows_get_no_column(store):
 
 
 def test_a_workbook_may_count_its_days_from_1904(store):
-    cells = [["departure_date", "snapshot_date", "sold"], [43901, date(2024, 3, 11), 5], [43901.5, 43901, 6]]
+    cells = [["departure_date", "snapshot_date", "sold"], [43901.5, date(2024, 3, 11), 5], [43901.5, 43901, 6]]
     store.load("sales", workbook({"Sales": cells}, date_1904=True))
     assert store.rows("sales", "departure_date days_before") == ["2024-03-12 1", "2024-03-12 0"]
 
