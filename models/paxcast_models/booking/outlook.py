@@ -135,7 +135,7 @@ def expected_path(case: Cases, found: Forecast) -> np.ndarray:
     curves, leads = case.curves, np.arange(case.lead[0], -1, -1)
     past = curves.known(found.used, leads, case.origin) * case.size
     steps = np.nan_to_num(masked.mean(np.diff(past, axis=1), np.nan_to_num(np.abs(found.weights))))
-    shape, activity = (np.append(0, values.cumsum()) for values in (steps, np.abs(steps) + 1e-3))
+    shape, activity = (np.append(0.0, values.cumsum(dtype=float)) for values in (steps, np.abs(steps) + 1e-3))
     done, start = activity / activity[-1], case.sold
     expected = start + shape + done * (found.final - start - shape[-1])
     path = np.array([expected + np.sqrt(done) * (end - found.final) for end in (found.final, found.low, found.high)])

@@ -58,7 +58,7 @@ def test_a_member_who_opts_out_leaves_the_list_but_not_the_report(client):
 
 
 def test_the_report_is_too_early_then_within_chance_then_finds_a_planted_effect(client, command, db):
-    create(client, top=600, control_share=0.3)
+    create(client, top=600, control_share=0.4)
     assert (report(client)["verdict"], report(client)["spend"]) == ("too_early", None)
     travel_again(db, 100)
     early = report(client)

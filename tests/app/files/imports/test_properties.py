@@ -73,9 +73,9 @@ SALES = st.lists(
 TABLES = st.tuples(st.just("trips"), TRIPS) | st.tuples(st.just("sales"), SALES)
 
 
-def stored_from(store, kind, content):
+def stored_from(store, kind, content, **options):
     store.empty()
-    store.load(kind, content)
+    store.load(kind, content, **options)
     return store.frame(kind).sort(pl.all())
 
 
@@ -84,7 +84,8 @@ def as_json(rows):
 
 
 def exported_and_imported_again(store, kind, rows, file_format):
-    stored, out = stored_from(store, kind, as_json(rows)), io.BytesIO()
+    paid = ["discount=discount"] * any("discount" in row for row in rows)  # which only an export needn't say
+    stored, out = stored_from(store, kind, as_json(rows), map=paid), io.BytesIO()
     files.render(stored, file_format, out)
     exported = out.read()
     assert stored_from(store, kind, exported).equals(stored)
@@ -159,3 +160,8 @@ def test_any_table_is_stored_or_refused_in_words(store, kind, data, skip):
     except Refusal as refusal:
         outcome = str(refusal)
     assert outcome.endswith(".")
+
+
+def test_an_export_of_deep_discounts_imports_again_without_a_question(store):
+    rows = [{"passenger_id": name, "departure_date": date(2024, 1, 1), "fare": 9, "discount": 0.2} for name in "abc"]
+    assert exported_and_imported_again(store, "trips", rows, "csv").count(b"0.2") == 3

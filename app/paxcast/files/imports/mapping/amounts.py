@@ -184,6 +184,8 @@ def _read_discounts(layout: Layout, sample: Sample, field: str) -> None:
 
 def _is_taken_off(layout: Layout, sample: Sample, field: str, shares: pl.Series, in_percent: bool) -> bool | None:
     """None if the file cannot tell."""
+    if set(layout.header) == set(TRIPS.schema):  # Paxcast's own export
+        return False
     at, fare_at = layout.positions[field], layout.positions.get("fare", layout.positions.get("ticket_total"))
     fares = pl.repeat(1.0, sample.height, eager=True) if fare_at is None else sample.values(fare_at, "fare")
     for full_fares in _other_prices(layout, sample).values():
