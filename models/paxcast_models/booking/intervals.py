@@ -13,6 +13,7 @@ PRIOR_PERIODS = 2.0  # how many independent tests either counts for
 HALF_LIFE = 45.0  # days
 BANDWIDTH = 0.5  # in log lead
 WIDENING = 0.35  # over the number of independent tests
+TAILS = np.minimum(np.abs(LOGITS) / 2, 1)  # its share: few tests leave the tails in doubt more than the middle
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Errors:
                 shown = np.minimum(trust, _probability(-np.abs(LOGITS)) * weights.sum())
                 quantiles[at] = np.sort(shown * (found - median) + (1 - shown) * prior)
                 skew[at] = trust * (np.average(errors.clip(-10, 10), weights=weights * scale) - median)
-            quantiles[at] *= 1 + WIDENING / (periods + 0.5)
+            quantiles[at] *= 1 + TAILS * WIDENING / (periods + 0.5)
         return cls(quantiles, skew)
 
     def quantile(self, probability: float, lead: np.ndarray) -> np.ndarray:
@@ -54,14 +55,6 @@ class Errors:
 
     def mean(self, lead: np.ndarray) -> np.ndarray:
         return _at_lead(self.skew, lead)
-
-    def chance_above(self, error: np.ndarray, lead: np.ndarray) -> np.ndarray:
-        """Beyond the quantiles that are kept, log-odds grow in proportion to the error, as in `quantile`."""
-        beyond = np.maximum(
-            error / np.minimum(self.quantiles[:, :1], -0.1), error / np.maximum(self.quantiles[:, -1:], 0.1)
-        )
-        logits = np.array([np.interp(error, q, LOGITS) for q in self.quantiles]) * beyond.clip(1, 10)
-        return np.asarray((knot_shares(lead) * _probability(-logits)).sum(axis=0))
 
 
 def _at_lead(values: np.ndarray, lead: np.ndarray) -> np.ndarray:
